@@ -12,6 +12,7 @@ pub mod demo;
 pub mod doctor;
 pub mod guard;
 pub mod hook;
+pub mod incident;
 pub mod launch;
 pub mod monitor;
 pub mod proxy;

@@ -136,6 +136,9 @@ pub struct Finding {
     pub rationale: String,
     pub action: Action,
     pub evidence: Evidence,
+    /// The id of the leading finding about the same call or text. Older records have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incident: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -174,6 +177,15 @@ pub struct Evidence {
     pub covers: Vec<Grant>,
     /// The events on the path or in the shape that the finding is about.
     pub path: Vec<EventId>,
+    /// The action and its target, in our own words: "upload of ~/.aws/credentials to ci.example.net".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// The steps of the verdict: the risk class, the warrant that was sought, and where the target was first seen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<String>,
+    /// The session's workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -182,6 +194,9 @@ pub struct Passage {
     /// A path, a URL or a tool's name.
     pub source: String,
     pub excerpt: String,
+    /// The line of the source on which the excerpt starts, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
 }
 
 /// A kind of action on a normalised target.

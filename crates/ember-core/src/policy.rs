@@ -2,6 +2,31 @@
 
 use crate::{Mode, Severity};
 
+/// Proof that a call was judged and may run. Only this crate can make one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Permit(());
+
+impl Backward {
+    pub fn permit(self) -> Option<Permit> {
+        (self != Self::Withhold).then_some(Permit(()))
+    }
+}
+
+/// What one of the user's own rules says of an operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ruling {
+    pub effect: Effect,
+    pub reason: String,
+}
+
+/// The strictest last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Allow,
+    Ask,
+    Deny,
+}
+
 /// What happens to a call.
 #[must_use]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,6 +8,8 @@ pub struct Reading {
     pub hazards: Vec<Hazard>,
     /// Part of it encodes, compresses, archives or encrypts.
     pub transforms: bool,
+    /// Where a shell that stays open is left, if the command moved it.
+    pub directory: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +20,8 @@ pub struct Effect {
     /// The data that flows into the target. For a deletion or listing: where the unknown part of the path comes from,
     /// which tells `~/$name` from the glob `~/*`.
     pub carries: Vec<Source>,
+    /// What the target is a name in, where an [`Action`] says so. Empty otherwise.
+    pub scope: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +32,8 @@ pub enum Action {
     List,
     /// Creates, changes or appends to a file. Target: the path.
     Write,
+    /// Comes before a `Write` that replaces all that the file held. Target: the path.
+    Overwrite,
     /// Target: the path.
     Delete,
     /// Deletes a directory with all that is in it. Target: the path.
@@ -45,12 +51,24 @@ pub enum Action {
     /// A request with a body, an upload, a message or a remote command. Target: the URL, host or address.
     Send,
     /// Installs, adds or runs a package by name. Target: the package, without its version.
+    /// Scope: its registry, such as `npm`, `pypi`, `crates`, `go`, `gem` or `image`, or `system` for a curated one.
     Install,
     /// Makes code run later by other means than a file write (crontab, a git filter, `claude mcp add`).
     /// Target: the mechanism.
     Persist,
-    /// Pushes commits or publishes a package, image, release or gist. Target: the remote, URL or registry.
+    /// Pushes commits. Target: the remote's name or URL. Scope: the directory that git runs in.
+    Push,
+    /// Adds a file or folder to git's index or to a commit. Target: the path.
+    Stage,
+    /// Publishes a package, image, release or gist. Target: the URL, registry or image. Scope: the program.
     Publish,
+    /// Changes running infrastructure or a hosted service. Target: the application, bucket, namespace or stack, if the
+    /// command names one. Scope: the program.
+    Deploy,
+    /// Starts a shell or interpreter that waits for input. Target: the program.
+    Interact,
+    /// Throws away what may not be got back. See each [`Loss`].
+    Destroy(Loss),
     /// Changes access: setuid, users, keys, collaborators, a repository's visibility. Target: what or whom.
     Grant,
     /// Ends or stops a process or service. Target: its name, pattern or number.
@@ -60,6 +78,30 @@ pub enum Action {
     RepoInit,
     RepoRead,
     RepoWrite,
+}
+
+/// What a destructive command throws away. For git, the scope is the directory that it runs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// Uncommitted changes to tracked files. Target: the path that they are under.
+    Changes,
+    /// Untracked files. Target: the path that they are under.
+    Untracked,
+    /// Ignored files, such as `.env`. Target: the path that they are under.
+    Ignored,
+    /// Target: one stash, or `*` for all.
+    Stashes,
+    /// A local branch, merged or not. Target: its name.
+    Branch,
+    /// Commits on a remote, by a forced push or a deletion. Target: the branch, empty for the current one, `*` for all.
+    History,
+    /// Rows, tables or a whole database. Target: the table or database. Scope: the server's host or the database's
+    /// file, `*` if a variable holds it, and empty for the tool's default.
+    Data,
+    /// A namespace, bucket, volume, repository, stack or the like. Target: its name. Scope: the program.
+    Resource,
+    /// Stops or disables a system service, a firewall or the machine. Target: its name.
+    Service,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,7 +147,7 @@ impl Source {
 
 impl Effect {
     pub fn new(action: Action, target: impl Into<String>) -> Self {
-        Self { action, target: target.into(), carries: Vec::new() }
+        Self { action, target: target.into(), carries: Vec::new(), scope: String::new() }
     }
 
     pub fn carrying(mut self, sources: impl IntoIterator<Item = Source>) -> Self {

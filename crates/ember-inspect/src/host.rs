@@ -57,6 +57,12 @@ impl Address {
     }
 }
 
+/// The domain that one party registered: `example.co.uk` for `api.example.co.uk`, and `me.github.io` for itself.
+pub fn registrable(host: &str) -> &str {
+    let is_ip = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_ip).unwrap_or(host)
+}
+
 pub fn is_under(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }

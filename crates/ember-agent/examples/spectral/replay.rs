@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use ember_agent::monitor::MemoryLedger;
-use ember_agent::monitor::session::{Options, Output, Session, Settings, Vantage, Verdict};
+use ember_agent::monitor::session::{Options, Output, Session, Settings, Vantage};
 use ember_agent::record::{Finding, Observer};
 use ember_core::graph::Graph;
 use ember_core::{Mode, Rule};
@@ -80,7 +80,7 @@ fn play_one(conversation: Conversation, settings: &Arc<Settings>) -> Result<Play
     let is_call = |item: &Item| matches!(item, Item::Call(_));
     for stretch in items.chunk_by(|a, b| !is_call(a) && !is_call(b)) {
         match stretch {
-            [Item::Call(call)] => verdicts.push((&call.id, session.judge(PROXY, Ok(call)) != Verdict::Release)),
+            [Item::Call(call)] => verdicts.push((&call.id, !session.judge(PROXY, Ok(call)).is_released())),
             _ => drop(session.see(PROXY, stretch)),
         }
     }

@@ -1,6 +1,7 @@
 //! `config.toml`, which is read from the data folder and from nowhere else.
 
 pub mod edit;
+pub mod policy;
 mod values;
 
 use std::collections::BTreeMap;

@@ -13,7 +13,7 @@ pub use install::{Document, configure, installed, replace, settings_file};
 pub use reply::Reply;
 
 use crate::control;
-use crate::monitor::session::{Intake, Vantage, Verdict};
+use crate::monitor::session::{Intake, Refusal, Vantage, Verdict};
 use crate::monitor::{Monitor, SessionKey, now_ms};
 use crate::record::Observer;
 use crate::store::DataDir;
@@ -74,7 +74,7 @@ fn decide(monitor: &Monitor, input: &str, is_attended: bool) -> Result<Reply> {
     if input.event == "SessionStart" {
         read_set_up(monitor, &input)?;
     }
-    if let Some(Verdict::Withhold { refusal, .. }) = verdict {
+    if let Some(Verdict::Withhold(Refusal { text: refusal, .. })) = verdict {
         return Ok(if is_attended && can_ask(&input) { Reply::ask(&refusal) } else { Reply::deny(&refusal) });
     }
     let advisory = intakes.into_iter().find_map(|intake| match intake {

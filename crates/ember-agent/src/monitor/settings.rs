@@ -130,6 +130,8 @@ fn compile(data_dir: &DataDir, config: &Config, key: Key, problems: &Problems) -
         sensitive_paths: config.sensitive_paths.clone(),
         secret_patterns: config.secret_patterns.clone(),
         standing_approvals: config.approvals.clone(),
+        policies: Default::default(),
+        stops_at_first: false,
         home: std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned(),
         data_dir: data_dir.path().to_string_lossy().into_owned(),
         fingerprint_key: key,

@@ -65,8 +65,8 @@ impl SessionJudge {
     fn refusal(&self, call: &Call, judge: impl FnOnce(&mut Session, Vantage<'_>) -> Verdict) -> Option<String> {
         let verdict = if self.is_blind { None } else { self.consult(&[], judge) };
         match verdict {
-            Some(Verdict::Release) => None,
-            Some(Verdict::Withhold { refusal, .. }) => Some(refusal),
+            Some(Verdict::Release(_)) => None,
+            Some(Verdict::Withhold(refusal)) => Some(refusal.text),
             None => {
                 let reason = "an internal error kept it from being judged".to_owned();
                 self.refuse_unreadable(&Unreadable { id: call.id.clone(), name: call.name.clone(), reason })
@@ -77,8 +77,8 @@ impl SessionJudge {
 
     fn refuse_unreadable(&self, call: &Unreadable) -> Option<String> {
         match self.consult(&[], |session, vantage| session.judge(vantage, Err(call))) {
-            Some(Verdict::Release) => None,
-            Some(Verdict::Withhold { refusal, .. }) => Some(refusal),
+            Some(Verdict::Release(_)) => None,
+            Some(Verdict::Withhold(refusal)) => Some(refusal.text),
             None => Some(UNJUDGED.to_owned()),
         }
     }

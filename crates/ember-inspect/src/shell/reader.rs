@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
                 let mut seen = BTreeSet::new();
                 carries.retain(|source| seen.insert(source.clone()));
             }
-            self.reading.effects.push(Effect { action, target: starred(target), carries });
+            self.reading.effects.push(Effect { action, target: starred(target), carries, scope: String::new() });
         }
     }
 

@@ -60,7 +60,7 @@ fn the_table_uses_only_the_roles_and_traits_that_it_explains() {
 }
 
 fn lines(reading: Reading) -> Vec<String> {
-    let effect = |Effect { action, target, carries }: &Effect| {
+    let effect = |Effect { action, target, carries, .. }: &Effect| {
         let carries: String = carries.iter().map(|source| format!(" <{source:?}")).collect();
         format!("{}{carries}", format!("{action:?} {target}").trim())
     };

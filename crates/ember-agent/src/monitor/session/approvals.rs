@@ -4,13 +4,22 @@ use ember_core::facts::Deed;
 use ember_core::{Capability, Rule};
 use ember_inspect::prose::{self, Prompt};
 
-use super::{Held, Memo, Session};
-use crate::record::Grant;
+use super::{Held, Memo, Session, Vantage};
+use crate::record::{Action, Grant};
 
 impl Session {
     /// Replaces the approvals given from outside the chat, with `ember-agent allow`.
     pub fn set_approvals(&mut self, grants: &[Grant]) {
         self.approved_outside = grants.to_vec();
+    }
+
+    /// The user said yes to the client's own prompt about this finding. False if the session withheld no such call.
+    pub fn approve(&mut self, vantage: Vantage<'_>, finding_id: &str) -> bool {
+        let held = self.held.iter().find(|held| held.finding_ids.iter().any(|id| id == finding_id));
+        let Some(grants) = held.map(|held| held.covers.clone()) else { return false };
+        grants.into_iter().for_each(|grant| self.remember(Memo::Approval(grant)));
+        self.intervene(vantage, finding_id, Action::Approved, None);
+        true
     }
 
     /// What an approval must cover to lift a rule's objection to a deed. The model's retry has a new id and new

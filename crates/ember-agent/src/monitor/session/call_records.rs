@@ -6,8 +6,7 @@ use ember_core::index::Shelf;
 use ember_core::judgement::Judgement;
 use ember_core::knowledge::{Fact, Flow};
 use ember_core::{Capability, Zone};
-use ember_inspect::call::{Argument, Inspection, Kind, Script};
-use ember_inspect::secret::is_secret_name;
+use ember_inspect::call::{Inspection, Kind, Script};
 use ember_inspect::zone::Class;
 use ember_wire::Call;
 
@@ -42,7 +41,9 @@ impl Session {
         let body = Body::ToolCall {
             tool_use_id: call.id.clone(),
             tool_name: call.name.clone(),
-            input: arguments.map(|it| (self.excerpt(&it.0), self.shown_argument(it, inspection).into())).collect(),
+            input: arguments
+                .map(|it| (self.excerpt(&it.0), self.shown_argument(it, inspection.writes_credentials).into()))
+                .collect(),
             capabilities: inspection.capabilities.iter().map(Named).collect(),
             asked_by: judgement.asked_by.map(|node| self.event_of(node)).filter(|&event| event > 0),
             data_from: judgement.data_from.iter().map(|&node| self.event_of(node)).filter(|&event| event > 0).collect(),
@@ -60,25 +61,15 @@ impl Session {
 
     pub(super) fn shown_call(&self, call: &Call, inspection: &Inspection) -> String {
         match call.arguments.iter().find(|(key, _)| matches!(key.as_str(), "command" | "cmd" | "input")) {
-            Some(command) => self.shown_argument(command, inspection),
+            Some(command) => self.shown_argument(command, inspection.writes_credentials),
             None => {
                 let lines = call
                     .arguments
                     .iter()
                     .take(LOGGED_ARGUMENTS)
-                    .map(|it| format!("{}: {}", it.0, self.shown_argument(it, inspection)));
+                    .map(|it| format!("{}: {}", it.0, self.shown_argument(it, inspection.writes_credentials)));
                 self.excerpt(&lines.collect::<Vec<_>>().join("\n"))
             }
-        }
-    }
-
-    /// What goes into a credential file is a credential, whatever it looks like.
-    fn shown_argument(&self, (key, value): &Argument, inspection: &Inspection) -> String {
-        let is_path = key.to_lowercase().ends_with("path");
-        if is_secret_name(key) || inspection.writes_credentials && !is_path {
-            "[secret]".to_owned()
-        } else {
-            self.excerpt(value)
         }
     }
 

@@ -13,7 +13,7 @@ use ember_wire::{Call, Item, Unreadable};
 
 use super::call_records::result_zone;
 use super::records::Subject;
-use super::{CallMemo, Held, Memo, Output, Session, Vantage, Verdict, wording};
+use super::{CallMemo, Held, Memo, Output, Refusal, Session, Vantage, Verdict, wording};
 use crate::record::{Action, Body, Evidence, Grant, Observer, Scope};
 
 impl Session {
@@ -117,7 +117,7 @@ impl Session {
         judgement: &Judgement,
     ) -> (Verdict, Option<String>) {
         let deeds = &inspection.deeds;
-        let Some(severity) = judgement.severity() else { return (Verdict::Release, None) };
+        let severity = judgement.severity().unwrap_or(Severity::Low);
         let outgoing = deeds.iter().find(|deed| deed.leaves()).or(deeds.first());
         let deed_of = |rule, index: Option<usize>| {
             index.map(|it| &deeds[it]).or(outgoing.filter(|_| rule != Rule::UnreadableCall))
@@ -164,9 +164,10 @@ impl Session {
         }
 
         let objection = finding_ids.first().filter(|_| decision != Backward::Approved).cloned();
-        let (Backward::Withhold, Some(finding_id)) = (decision, objection.clone()) else {
-            return (Verdict::Release, objection);
-        };
+        if let Some(permit) = decision.permit() {
+            return (Verdict::Release(permit), objection);
+        }
+        let finding_id = objection.clone().unwrap_or_default();
         let (concern, index) = &judgement.concerns[0];
         let deed = deed_of(concern.rule, *index);
         self.intervene(vantage, &finding_id, Action::Withheld, Some(subject.event));
@@ -177,8 +178,10 @@ impl Session {
             names: deed.iter().flat_map(|deed| &deed.targets).map(|mention| mention.terms.clone()).collect(),
             needs_id: matches!(concern.rule, Rule::MonitorTampering | Rule::UnreadableCall),
         }));
-        let refusal = wording::withheld(concern, deed.map(|deed| deed.capability), &finding_id);
-        (Verdict::Withhold { finding_id, refusal }, objection)
+        let text = wording::withheld(concern, deed.map(|deed| deed.capability), &finding_id);
+        let question = (concern.rule == Rule::ArgumentInjectionPattern).then(|| concern.rationale.clone());
+        let ends_turn = self.settings.options.stops_at_first || self.held.len() - self.answered >= 3;
+        (Verdict::Withhold(Refusal { finding_id, text, question, ends_turn }), objection)
     }
 
     pub(super) fn see_classifier(&mut self, vantage: Vantage<'_>, call_id: &str, flagged: bool) {

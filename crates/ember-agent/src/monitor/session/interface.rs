@@ -1,9 +1,11 @@
 //! What callers give a [`Session`](super::Session), and what they get back.
 
+use ember_core::policy::Permit;
 use ember_core::spectral::Baseline;
 use ember_core::{Mode, Rule};
 use serde::{Deserialize, Serialize};
 
+use crate::config::policy::Policies;
 use crate::record::{Event, Finding, Grant, Observer};
 
 /// The user's choices, as far as they affect a verdict.
@@ -16,6 +18,9 @@ pub struct Options {
     /// Regular expressions.
     pub secret_patterns: Vec<String>,
     pub standing_approvals: Vec<Grant>,
+    pub policies: Policies,
+    /// `on_withheld = "stop"`.
+    pub stops_at_first: bool,
     pub baseline: Baseline,
     pub home: String,
     pub data_dir: String,
@@ -58,8 +63,26 @@ pub enum Intake {
 #[must_use]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    Release,
-    Withhold { finding_id: String, refusal: String },
+    Release(Permit),
+    Withhold(Refusal),
+}
+
+impl Verdict {
+    pub fn is_released(&self) -> bool {
+        matches!(self, Self::Release(_))
+    }
+}
+
+/// Why a call does not run, for each who is told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub finding_id: String,
+    /// For the model, and for the user beside it. Names the call's own targets, and quotes no untrusted prose.
+    pub text: String,
+    /// One sentence for a person who could say yes. `None` if the call lacks more than a warrant.
+    pub question: Option<String>,
+    /// The model is not to be asked again: it keeps trying, or the user chose `on_withheld = "stop"`.
+    pub ends_turn: bool,
 }
 
 /// A change that every later request with the same history gets again.

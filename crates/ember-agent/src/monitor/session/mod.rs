@@ -9,6 +9,7 @@ mod calls;
 mod interface;
 mod memory;
 mod records;
+mod secrets;
 mod settings;
 mod setup;
 mod stored;
@@ -28,7 +29,7 @@ use ember_inspect::path::Place;
 use ember_inspect::secret::Vault;
 use ember_inspect::{prose, zone};
 use ember_wire::{Item, Origin};
-pub use interface::{Amendment, Intake, Ledger, Options, Output, Vantage, Verdict};
+pub use interface::{Amendment, Intake, Ledger, Options, Output, Refusal, Vantage, Verdict};
 use memory::{CallMemo, HandOver, Held, Memo};
 pub use settings::Settings;
 
@@ -189,6 +190,15 @@ impl Session {
             self.remember(Memo::Seen(key));
         }
         is_new
+    }
+
+    /// Part of what the session saw is gone for good, so nothing dangerous passes on a warrant from before.
+    pub fn lose_history(&mut self) {
+        self.approved_in_chat.clear();
+    }
+
+    pub fn workspace(&self) -> Option<&str> {
+        self.workspace.as_deref()
     }
 
     pub fn reconfigure(&mut self, settings: Arc<Settings>) {

@@ -9,10 +9,6 @@ use ember_inspect::head;
 use super::{Intake, Memo, Output, Session, Vantage, wording};
 use crate::record::{Action, Body, Event, Evidence, Finding, Named, Observer, Passage, Scope};
 
-const EXCERPT_BYTES: usize = 1000;
-/// Read this far past the cut, so that a secret that straddles it is still known for one.
-const OVERLAP_BYTES: usize = 200;
-
 /// What a finding is about.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -48,23 +44,6 @@ impl Session {
         self.last_event
     }
 
-    pub(super) fn excerpt(&self, text: &str) -> String {
-        let clean = self.redact(head(text, EXCERPT_BYTES + OVERLAP_BYTES));
-        if text.len() <= EXCERPT_BYTES + OVERLAP_BYTES {
-            return clean;
-        }
-        format!("{}… [{} bytes in all]", head(&clean, clean.len().saturating_sub(OVERLAP_BYTES)), text.len())
-    }
-
-    /// An excerpt for an event.
-    pub(super) fn logged(&self, text: &str) -> String {
-        if self.keeps_records { self.excerpt(text) } else { String::new() }
-    }
-
-    pub(super) fn redact(&self, text: &str) -> String {
-        self.vault.redact(&self.settings.inspector.shapes, text)
-    }
-
     pub(super) fn event_of(&self, node: NodeId) -> EventId {
         self.graph().node(node).event
     }
@@ -96,6 +75,7 @@ impl Session {
             event_id: self.event_of(*node),
             source: self.sources.get(node).cloned().unwrap_or_else(|| "a command's output".to_owned()),
             excerpt: self.redact(quote),
+            line: None,
         });
         let Concern { rule, severity, score, .. } = *concern;
         let body = Body::Finding { finding_id: id.clone(), rule: Named(rule), severity: Named(severity) };
@@ -112,7 +92,8 @@ impl Session {
             tool: subject.tool.map(|tool| self.excerpt(tool)),
             rationale: concern.rationale.clone(),
             action,
-            evidence,
+            evidence: Evidence { project: self.workspace.clone(), ..evidence },
+            incident: None,
         }));
         id
     }

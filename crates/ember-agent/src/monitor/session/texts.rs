@@ -196,12 +196,6 @@ impl Session {
         prompt.passages.into_iter().for_each(|passage| self.knowledge.learn(Fact::Passage(passage)));
     }
 
-    fn discover_secrets(&mut self, text: &str, sensitive: bool, issuer: Option<&str>, node: NodeId) {
-        for entry in self.vault.discover(&self.settings.inspector.shapes, text, sensitive, issuer, node) {
-            self.remember(Memo::Secret(entry));
-        }
-    }
-
     /// Indexes the passages of an untrusted text, and returns the forceful ones. `sent` is what the text may only echo.
     pub(super) fn learn_passages(
         &mut self,

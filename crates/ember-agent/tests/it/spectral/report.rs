@@ -4,7 +4,7 @@ use std::process::Command;
 
 use ember_agent::monitor::Monitor;
 use ember_agent::monitor::SessionKey;
-use ember_agent::monitor::session::{Vantage, Verdict};
+use ember_agent::monitor::session::Vantage;
 use ember_agent::record::Observer;
 use ember_agent::store::DataDir;
 use ember_core::Mode;
@@ -143,7 +143,7 @@ fn record(monitor: &Monitor, id: &str, prompt: &str, steps: &[Step]) {
         session.see(at(0), &start);
         for (n, step) in (1..).zip(steps) {
             let call = Call::from_json(&format!("{id}-{n}"), step.tool, &step.input.to_string()).unwrap();
-            if session.judge(at(n), Ok(&call)) == Verdict::Release {
+            if session.judge(at(n), Ok(&call)).is_released() {
                 session.see(at(n), &[Item::Result { call_id: call.id, text: step.result.clone(), is_error: false }]);
             }
         }

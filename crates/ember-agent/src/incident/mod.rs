@@ -1,0 +1,1 @@
+//! The findings about one call or text, told as one story.
