@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use crate::config::Overrides as Flags;
+use crate::hook::Prompts;
 use crate::monitor::Monitor;
 pub use crate::monitor::Tally;
 use crate::proxy::{Listeners, Server};
@@ -20,6 +21,7 @@ const OPEN_FILES: u64 = 4096;
 pub struct Guard {
     address: SocketAddr,
     monitor: Arc<Monitor>,
+    prompts: Arc<Prompts>,
     server: Server,
     watcher: Option<watcher::Handle>,
     sockets: Option<control::Serving>,
@@ -50,13 +52,16 @@ impl Guard {
         };
         let listeners = Listeners::bind(wanted)?;
         let address = listeners.address;
+        let prompts = Arc::<Prompts>::default();
+
         let server = Server::start(listeners, monitor.clone())?;
+
         if !address.ip().is_loopback() {
             monitor.report(&format!("`{address}` is not a loopback address: other machines can use this proxy"));
         }
         let sockets = (role == Role::Daemon).then(|| control::serve(&monitor, address));
         let watcher = start_watcher(&monitor, role);
-        Ok(Self { address, monitor, server, watcher, sockets })
+        Ok(Self { address, monitor, prompts, server, watcher, sockets })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -70,6 +75,10 @@ impl Guard {
 
     pub fn monitor(&self) -> &Arc<Monitor> {
         &self.monitor
+    }
+
+    pub fn prompts(&self) -> &Arc<Prompts> {
+        &self.prompts
     }
 
     pub fn tally(&self) -> Tally {

@@ -1,6 +1,7 @@
 //! The guard for clients that cannot use the proxy: they ask before each call, and tell what came of it.
 
 mod install;
+mod prompts;
 mod reply;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use ember_core::Mode;
 use ember_wire::transcript::HookInput;
 pub use install::{Document, configure, installed, replace, settings_file};
+pub use prompts::Prompts;
 pub use reply::Reply;
 
 use crate::control;
