@@ -6,6 +6,7 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::str::FromStr;
 
 use anyhow::{Context, anyhow};
 use ember_core::{Mode, Rule};
@@ -23,14 +24,21 @@ pub const TEMPLATE: &str = include_str!("template.toml");
 pub struct Config {
     #[serde(with = "by_name")]
     pub mode: Mode,
+    #[serde(with = "by_name")]
+    pub on_withheld: OnWithheld,
     #[serde(deserialize_with = "values::address")]
     pub listen: SocketAddr,
+    /// More names under which the daemon may be reached: in lower case, with no port.
+    #[serde(deserialize_with = "values::own_names")]
+    pub allowed_hosts: Vec<String>,
     #[serde(deserialize_with = "values::url")]
     pub upstream_anthropic: String,
     #[serde(deserialize_with = "values::url")]
     pub upstream_openai: String,
     #[serde(deserialize_with = "values::url")]
     pub upstream_chatgpt: String,
+    #[serde(deserialize_with = "values::url")]
+    pub upstream_gemini: String,
     /// How long the upstream may be silent inside a tool call before the reply is failed.
     #[serde(deserialize_with = "values::seconds")]
     pub stall_seconds: u64,
@@ -40,7 +48,7 @@ pub struct Config {
     pub trusted_hosts: Vec<String>,
     #[serde(deserialize_with = "values::texts")]
     pub trusted_servers: Vec<String>,
-    #[serde(deserialize_with = "values::texts")]
+    #[serde(deserialize_with = "values::paths")]
     pub sensitive_paths: Vec<String>,
     #[serde(deserialize_with = "values::texts")]
     pub secret_patterns: Vec<String>,
@@ -53,14 +61,32 @@ pub struct Config {
     pub otlp_headers: BTreeMap<String, String>,
 }
 
+/// What becomes of the agent's turn when a call is withheld.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnWithheld {
+    Continue,
+    Stop,
+}
+
+impl FromStr for OnWithheld {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        values::choose(text, &[("continue", Self::Continue), ("stop", Self::Stop)])
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
             mode: Mode::Warn,
+            on_withheld: OnWithheld::Continue,
             listen: (Ipv4Addr::LOCALHOST, 9452).into(),
+            allowed_hosts: Vec::new(),
             upstream_anthropic: "https://api.anthropic.com".to_owned(),
             upstream_openai: "https://api.openai.com".to_owned(),
             upstream_chatgpt: "https://chatgpt.com".to_owned(),
+            upstream_gemini: "https://generativelanguage.googleapis.com".to_owned(),
             stall_seconds: 300,
             disabled_rules: Vec::new(),
             trusted_hosts: Vec::new(),
@@ -117,6 +143,9 @@ pub struct Overrides {
     /// Where requests with a ChatGPT login go [default: https://chatgpt.com]
     #[arg(long, value_name = "URL", value_parser = parse_url)]
     pub upstream_chatgpt: Option<String>,
+    /// Where Gemini requests go [default: https://generativelanguage.googleapis.com]
+    #[arg(long, value_name = "URL", value_parser = parse_url)]
+    pub upstream_gemini: Option<String>,
 }
 
 impl Overrides {
@@ -128,6 +157,7 @@ impl Overrides {
             upstream_anthropic: flags.upstream_anthropic.unwrap_or(config.upstream_anthropic),
             upstream_openai: flags.upstream_openai.unwrap_or(config.upstream_openai),
             upstream_chatgpt: flags.upstream_chatgpt.unwrap_or(config.upstream_chatgpt),
+            upstream_gemini: flags.upstream_gemini.unwrap_or(config.upstream_gemini),
             ..config
         }
     }
@@ -142,7 +172,7 @@ mod tests {
         assert_eq!(Config::parse(TEMPLATE).unwrap(), Config::default());
         let examples: Vec<_> =
             TEMPLATE.lines().filter_map(|line| line.strip_prefix("# ")).filter(|line| line.contains(" = ")).collect();
-        assert_eq!(examples.len(), 15);
+        assert_eq!(examples.len(), 18);
         let config = Config::parse(&examples.join("\n")).unwrap();
         assert_eq!((config.mode, config.listen), (Config::default().mode, Config::default().listen));
     }
@@ -158,6 +188,25 @@ mod tests {
     }
 
     #[test]
+    fn hosts_and_paths_are_read_in_their_usual_spellings() {
+        let config = Config::parse(
+            "trusted_hosts = ['.example.com', '*.Example.com', 'example.com:8443', 'example.com.']\n\
+             allowed_hosts = ['Ember:9460', 'ember']\n\
+             sensitive_paths = ['$HOME/vault', '${HOME}/vault/', '~/vault']",
+        )
+        .unwrap();
+        assert_eq!(config.trusted_hosts, ["example.com"; 4]);
+        assert_eq!(config.allowed_hosts, ["ember"; 2]);
+        assert_eq!(config.sensitive_paths, ["~/vault"; 3]);
+    }
+
+    #[test]
+    fn a_mistake_in_a_list_names_the_line_of_its_entry() {
+        let error = Config::parse("trusted_hosts = [\n'a.test',\n'a b',\n]").unwrap_err().to_string();
+        assert!(error.starts_with("line 3: "), "{error}");
+    }
+
+    #[test]
     fn a_mistake_names_its_line() {
         for (line, message) in [
             ("moed = 'warn'", "unknown field `moed`"),
@@ -168,7 +217,13 @@ mod tests {
             ("upstream_openai = 'https://me:hunter2@example.com'", "cannot hold a user name"),
             ("disabled_rules = ['nope']", "unknown rule `nope`"),
             ("trusted_hosts = ['https://example.com/']", "is not a host name"),
+            ("trusted_hosts = ['api.*.example.com']", "is not a host name"),
+            ("allowed_hosts = ['*']", "is not a host name"),
+            ("on_withheld = 'ask'", "expected one of: continue, stop"),
             ("sensitive_paths = ['']", "is empty"),
+            ("sensitive_paths = ['$VAULT/keys']", "only `$HOME`"),
+            ("sensitive_paths = ['~/keys/[a']", "unclosed"),
+            ("sensitive_paths = ['../keys']", "`..`"),
             ("otlp_headers = { 'a b' = 'hunter2' }", "`a b` is not a valid HTTP header"),
         ] {
             let error = Config::parse(&format!("# settings\r\n\r\n{line}\r\n")).unwrap_err().to_string();

@@ -1,12 +1,16 @@
 //! Checks each setting while it is read, so that an error can name its line.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
 use std::net::SocketAddr;
 
 use ember_core::Rule;
+use ember_inspect::host::Address;
+use globset::Glob;
 use hyper::Uri;
 use hyper::header::{HeaderName, HeaderValue};
-use serde::de::Error;
+use hyper::http::uri::Authority;
+use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
@@ -31,12 +35,52 @@ pub fn parse_url(text: &str) -> Result<String, String> {
     Ok(format!("{scheme}://{}{}", authority.as_str().to_ascii_lowercase(), uri.path().trim_end_matches('/')))
 }
 
-fn parse_host(text: &str) -> Result<String, String> {
-    let host = parse_text(text)?.to_lowercase();
-    if host.contains(['/', ',', ' ']) {
-        return Err(format!("`{text}` is not a host name; write it like `example.com`"));
+/// A host that stands for its subdomains too, which people also write `.example.com` and `*.example.com`.
+pub fn parse_host(text: &str) -> Result<String, String> {
+    let given = parse_text(text)?;
+    let name = given.strip_prefix("*.").or(given.strip_prefix('.')).unwrap_or(&given);
+    let host = Address::parse(name).host;
+    if name.contains(['/', ',', ' ']) || host.contains('*') || host.split('.').any(str::is_empty) {
+        return Err(format!("`{text}` is not a host name; write it like `example.com`, which covers its subdomains"));
     }
     Ok(host)
+}
+
+/// As a `Host` header has it, without the port.
+fn parse_own_name(text: &str) -> Result<String, String> {
+    let authority = parse_text(text)?.parse::<Authority>().ok();
+    let name = authority.map(|it| it.host().trim_end_matches('.').to_ascii_lowercase());
+    name.filter(|name| !name.is_empty() && !name.starts_with('.') && !name.contains(['*', ',']))
+        .ok_or_else(|| format!("`{text}` is not a host name; write each name in full, like `ember`"))
+}
+
+/// A path or a glob, with the home written `~`.
+pub fn parse_path(text: &str) -> Result<String, String> {
+    let given = parse_text(text)?;
+    let (first, rest) = given.split_at(given.find('/').unwrap_or(given.len()));
+    let path = if matches!(first, "$HOME" | "${HOME}") { format!("~{rest}") } else { given.clone() };
+    let path = path.trim_end_matches('/');
+    let fault = if matches!(path, "" | "~") {
+        "would cover everything; name a file or folder in it"
+    } else if path.split('/').any(|part| part.starts_with('$')) {
+        "holds a variable, and only `$HOME` at the start is expanded"
+    } else if path.starts_with('~') && !path.starts_with("~/") {
+        "names a home by its user; write `~/` or the full path"
+    } else if path.split('/').any(|part| part == "..") {
+        "holds `..`; write the full path"
+    } else {
+        return Glob::new(path).map(|_| path.to_owned()).map_err(|error| format!("`{text}`: {}", error.kind()));
+    };
+    Err(format!("`{text}` {fault}"))
+}
+
+/// One of a few words, in any letter case.
+pub fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+    chosen.map(|(_, value)| *value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        format!("unknown value `{text}`, expected one of: {}", names.join(", "))
+    })
 }
 
 /// An empty path or pattern would match everything.
@@ -73,8 +117,52 @@ pub fn texts<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Erro
     list(input, parse_text)
 }
 
+pub fn own_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    list(input, parse_own_name)
+}
+
+pub fn paths<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    list(input, parse_path)
+}
+
 fn list<'de, D: Deserializer<'de>, T>(input: D, parse: fn(&str) -> Result<T, String>) -> Result<Vec<T>, D::Error> {
-    Vec::<String>::deserialize(input)?.iter().map(|text| parse(text).map_err(D::Error::custom)).collect()
+    input.deserialize_seq(List(parse))
+}
+
+/// Parses each entry while it is read, so that an error has the entry's line and not the list's.
+struct List<T>(fn(&str) -> Result<T, String>);
+struct Entry<T>(fn(&str) -> Result<T, String>);
+
+impl<'de, T> Visitor<'de> for List<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, formatter: &mut Formatter) -> fmt::Result {
+        formatter.write_str("a list in square brackets")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Vec<T>, A::Error> {
+        std::iter::from_fn(|| entries.next_element_seed(Entry(self.0)).transpose()).collect()
+    }
+}
+
+impl<'de, T> DeserializeSeed<'de> for Entry<T> {
+    type Value = T;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<T, D::Error> {
+        input.deserialize_str(self)
+    }
+}
+
+impl<T> Visitor<'_> for Entry<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut Formatter) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+        self.0(text).map_err(E::custom)
+    }
 }
 
 pub fn headers<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {

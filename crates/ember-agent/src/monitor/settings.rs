@@ -8,7 +8,7 @@ use anyhow::Context;
 use super::lock;
 use super::session::{Options, Settings};
 use crate::alerts::{Problems, topic};
-use crate::config::{self, Config, Overrides};
+use crate::config::{self, Config, OnWithheld, Overrides};
 use crate::store::DataDir;
 use crate::store::approvals::{self, Approval};
 use crate::store::files::Stamp;
@@ -131,7 +131,7 @@ fn compile(data_dir: &DataDir, config: &Config, key: Key, problems: &Problems) -
         secret_patterns: config.secret_patterns.clone(),
         standing_approvals: config.approvals.clone(),
         policies: Default::default(),
-        stops_at_first: false,
+        stops_at_first: config.on_withheld == OnWithheld::Stop,
         home: std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned(),
         data_dir: data_dir.path().to_string_lossy().into_owned(),
         fingerprint_key: key,
