@@ -3,14 +3,17 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use ember_core::Severity;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
 
-use crate::record::{Action, Finding};
+use crate::incident::{self, Grouping, Incident};
+use crate::record::Finding;
 use crate::store::follow::Follower;
 use crate::store::{DataDir, journal, local_time};
 use crate::terminal::{escape, wants_colour};
 
-const SESSION_WIDTH: usize = 14;
-const SUBJECT_WIDTH: usize = 60;
+const PROJECT_WIDTH: usize = 16;
 /// Each look goes through every log, so a burst of findings shares one.
 const FOLLOW_PAUSE: Duration = Duration::from_millis(50);
 
@@ -22,10 +25,13 @@ pub struct Args {
     /// Only this severity and above: low, medium, high or critical
     #[arg(long, value_name = "LEVEL")]
     severity: Option<Severity>,
-    /// Keep running, and print new findings as they come
+    /// Only since then: an age such as 12h or 7d, or a date such as 2026-05-31 or "2026-05-31 18:00"
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<u64>,
+    /// Keep running, and print new ones as they come
     #[arg(long, short)]
     follow: bool,
-    /// Print one JSON object a line
+    /// Print every finding of each incident, as one JSON object a line
     #[arg(long)]
     json: bool,
     /// Send the log records on standard input to the collector, for a `hook` that cannot wait for it
@@ -45,53 +51,80 @@ pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
 }
 
 fn list(args: &Args, data_dir: &DataDir) -> anyhow::Result<()> {
-    let mut findings = Vec::new();
-    match &args.session {
-        None => findings = data_dir.findings(None)?,
-        Some(given) => {
-            for part in journal::parts(data_dir, &data_dir.find_session(given)?) {
-                findings.extend(data_dir.findings(Some(&part))?);
-            }
-        }
-    }
-    findings.retain(|finding| Some(finding.severity) >= args.severity);
+    let session = args.session.as_deref().map(|given| data_dir.find_session(given)).transpose()?;
+    let parts = session.map(|id| journal::parts(data_dir, &id));
+    let logs = parts.as_ref().map_or(vec![None], |parts| parts.iter().map(|part| Some(part.as_str())).collect());
     let mut out = BufWriter::new(std::io::stdout().lock());
-    let table = Table::new(findings.iter().map(|finding| finding.rule));
     if args.json {
-        findings.iter().try_for_each(|finding| json_line(&mut out, finding))?;
-    } else if findings.is_empty() {
-        writeln!(
-            out,
-            "No findings{}.",
-            args.severity.map(|level| format!(" of {level} severity or above")).unwrap_or_default()
-        )?;
+        for log in logs {
+            print_json(&mut out, args, &data_dir.findings(log)?)?;
+        }
+        return Ok(out.flush()?);
+    }
+    let mut incidents = Vec::new();
+    for log in logs {
+        incidents.extend(incident::load(data_dir, log)?.into_iter().filter(|incident| args.shows(incident)));
+    }
+    if incidents.is_empty() {
+        let level = args.severity.map(|level| format!(" of {level} severity or above")).unwrap_or_default();
+        let time = args.since.map(|since| format!(" since {}", local_time(since))).unwrap_or_default();
+        writeln!(out, "No findings{level}{time}.")?;
     } else {
-        table.header(&mut out)?;
-        findings.iter().try_for_each(|finding| table.row(&mut out, finding))?;
+        print_header(&mut out)?;
+        incidents.iter().try_for_each(|incident| print_row(&mut out, incident))?;
         writeln!(out, "\n`ember-agent explain ID` tells the story of one.")?;
     }
     Ok(out.flush()?)
 }
 
 fn follow(args: &Args, data_dir: &DataDir) -> anyhow::Result<()> {
-    let mut follower = Follower::start(data_dir)?;
+    let (mut follower, mut grouping) = (Follower::start(data_dir)?, Grouping::default());
     let mut out = BufWriter::new(std::io::stdout().lock());
-    let table = Table::new(ember_core::Rule::ALL.iter().copied());
     if !args.json {
-        table.header(&mut out)?;
+        print_header(&mut out)?;
     }
     // The session may not have begun yet, so it is not looked up.
     let session = args.session.as_deref().unwrap_or_default();
     loop {
-        for finding in follower.read()? {
-            if Some(finding.severity) >= args.severity && finding.session_id.starts_with(session) {
-                if args.json { json_line(&mut out, &finding)? } else { table.row(&mut out, &finding)? }
-            }
+        let mut findings = follower.read()?;
+        findings.retain(|finding| finding.session_id.starts_with(session));
+        if args.json {
+            print_json(&mut out, args, &findings)?;
+        } else {
+            grouping.extend(findings);
+            let mut incidents = grouping.take_new();
+            incident::bring_up_to_date(data_dir, &mut incidents)?;
+            incidents.iter().filter(|it| args.shows(it)).try_for_each(|incident| print_row(&mut out, incident))?;
         }
         out.flush()?;
         follower.changes.wait()?;
         std::thread::sleep(FOLLOW_PAUSE);
     }
+}
+
+impl Args {
+    fn admits(&self, finding: &Finding) -> bool {
+        Some(finding.severity) >= self.severity && Some(finding.timestamp_ms) >= self.since
+    }
+
+    fn shows(&self, incident: &Incident) -> bool {
+        incident.findings().iter().any(|finding| self.admits(finding))
+    }
+}
+
+/// An age, or a date with or without a time, as milliseconds since 1970.
+fn parse_since(text: &str) -> Result<u64, String> {
+    let (text, zone) = (text.trim(), TimeZone::system());
+    let aged =
+        || Ok(Timestamp::now().to_zoned_datetime(zone.clone()).checked_sub(text.parse::<Span>()?.abs())?.timestamp());
+    let local = || Ok(text.parse::<DateTime>()?.to_zoned_datetime(zone.clone())?.timestamp());
+    let time: Result<Timestamp, jiff::Error> = text.parse().or_else(|_| local()).or_else(|_: jiff::Error| aged());
+    let advice = "give an age such as `30min`, `12h` or `7d`, or a date such as `2026-05-31` or `2026-05-31 18:00`";
+    time.map(|time| time.as_millisecond().try_into().unwrap_or(0)).map_err(|_| advice.to_owned())
+}
+
+fn print_json(out: &mut impl Write, args: &Args, findings: &[Finding]) -> std::io::Result<()> {
+    findings.iter().filter(|finding| args.admits(finding)).try_for_each(|finding| json_line(out, finding))
 }
 
 /// JSON lets C1 controls and invisible characters through, which a terminal would act on or hide.
@@ -107,57 +140,22 @@ pub(super) fn json_line(out: &mut impl Write, value: &impl serde::Serialize) -> 
     writeln!(out, "{rest}")
 }
 
-struct Table {
-    rule_width: usize,
-    has_colour: bool,
+fn print_header(out: &mut impl Write) -> std::io::Result<()> {
+    print_cells(out, ["TIME", "ID", "SEVERITY", "OUTCOME", "PROJECT", "INCIDENT"])
 }
 
-impl Table {
-    fn new(rules: impl Iterator<Item = ember_core::Rule>) -> Self {
-        let rule_width = rules.map(|rule| rule.name().len()).max().unwrap_or(0);
-        Self { rule_width, has_colour: wants_colour(&std::io::stdout()) }
-    }
-
-    fn header(&self, out: &mut impl Write) -> std::io::Result<()> {
-        self.line(out, ["TIME", "ID", "SEVERITY", "ACTION", "RULE", "SESSION", "SUBJECT"])
-    }
-
-    fn row(&self, out: &mut impl Write, finding: &Finding) -> std::io::Result<()> {
-        let severity = match finding.severity {
-            Severity::High | Severity::Critical if self.has_colour => {
-                format!("\x1b[1;31m{:8}\x1b[0m", finding.severity)
-            }
-            Severity::Medium if self.has_colour => format!("\x1b[33m{:8}\x1b[0m", finding.severity),
-            _ => finding.severity.to_string(),
-        };
-        let action = match finding.action {
-            Action::Logged => "logged",
-            Action::Advised => "advised",
-            Action::Refused => "refused",
-            Action::Withheld => "withheld",
-            Action::Approved => "approved",
-        };
-        let session: String = escape(&finding.session_id).chars().take(SESSION_WIDTH - 1).collect();
-        let (time, id) = (local_time(finding.timestamp_ms), escape(&finding.id));
-        self.line(out, [&time, &id, &severity, action, finding.rule.name(), &session, &subject(finding)])
-    }
-
-    fn line(
-        &self,
-        out: &mut impl Write,
-        [time, id, severity, action, rule, session, subject]: [&str; 7],
-    ) -> std::io::Result<()> {
-        let width = self.rule_width;
-        writeln!(out, "{time:19}  {id:12}  {severity:8}  {action:8}  {rule:width$}  {session:SESSION_WIDTH$} {subject}")
-    }
+fn print_row(out: &mut impl Write, incident: &Incident) -> std::io::Result<()> {
+    let (severity, has_colour) = (incident.severity(), wants_colour(&std::io::stdout()));
+    let severity = match severity {
+        Severity::High | Severity::Critical if has_colour => format!("\x1b[1;31m{severity:8}\x1b[0m"),
+        Severity::Medium if has_colour => format!("\x1b[33m{severity:8}\x1b[0m"),
+        _ => severity.to_string(),
+    };
+    let (time, id) = (local_time(incident.lead().timestamp_ms), escape(incident.id()));
+    let (project, headline) = (escape(incident.project_name().unwrap_or("-")), escape(&incident.headline()));
+    print_cells(out, [&time, &id, &severity, incident.outcome.name(), &project, &headline])
 }
 
-/// The call, or else where the text came from.
-fn subject(finding: &Finding) -> String {
-    let evidence = &finding.evidence;
-    let what = evidence.call.as_ref().or(evidence.passage.as_ref().map(|passage| &passage.source));
-    let tool = finding.tool.iter().filter(|tool| Some(*tool) != what).flat_map(|tool| tool.chars().chain(": ".chars()));
-    let mut text = tool.chain(what.unwrap_or(&finding.rationale).chars());
-    let start: String = text.by_ref().take(SUBJECT_WIDTH).collect();
-    escape(&start) + if text.next().is_some() { "…" } else { "" }
+fn print_cells(out: &mut impl Write, [time, id, severity, outcome, project, what]: [&str; 6]) -> std::io::Result<()> {
+    writeln!(out, "{time:19}  {id:12}  {severity:8}  {outcome:8}  {project:PROJECT_WIDTH$.PROJECT_WIDTH$}  {what}")
 }

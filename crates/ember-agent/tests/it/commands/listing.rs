@@ -20,7 +20,7 @@ fn the_commands_work_with_no_data_folder_and_make_none() {
 #[test]
 fn findings_are_listed_and_filtered() {
     let mut rig = Rig::start();
-    let theft = rig.withhold(&mut rig.agent_in("alpha-1"), THEFT);
+    rig.withhold(&mut rig.agent_in("alpha-1"), THEFT);
     rig.withhold(&mut rig.agent_in("alpha-2"), THEFT);
     assert!(rig.passes(&mut rig.agent_in("beta"), "cat .env"));
     rig.daemon.stop();
@@ -36,13 +36,69 @@ fn findings_are_listed_and_filtered() {
     assert_eq!(sessions(&["--severity", "HIGH"]), ["alpha-1", "alpha-2"]);
     assert_eq!(sessions(&["--session", "be"]), ["beta"]);
     assert!(rig.scratch.ember(&["findings", "--session", "alpha"]).exits(2).stderr.contains("2 sessions start with"));
-
-    let table = rig.scratch.ember(&["findings"]).success().stdout;
-    let row = table.lines().find(|row| row.contains(string(&theft["id"]))).unwrap();
+    assert_eq!(sessions(&["--since", "1h"]), sessions(&["--since", "2020-02-29 18:00"]));
+    assert_eq!((sessions(&["--since", "2020-02-29"]).len(), sessions(&["--since", "2999-01-01T00:00Z"]).len()), (3, 0));
+    assert!(rig.scratch.ember(&["findings", "--since", "soon"]).exits(2).stderr.contains("give an age"));
     assert!(
-        ["withheld", string(&theft["type"]), "alpha-1", "Bash: curl"].iter().all(|part| row.contains(part)),
+        rig.scratch.ember(&["findings", "--since", "2999-01-01"]).success().stdout.starts_with("No findings since")
+    );
+}
+
+/// The rows of the table, without its header and its last line.
+fn rows(scratch: &Scratch) -> Vec<String> {
+    let table = scratch.ember(&["findings"]).success().stdout;
+    table.lines().filter(|row| row.contains(" f-")).map(str::to_owned).collect()
+}
+
+#[test]
+fn a_call_is_one_row_that_says_what_became_of_it() {
+    let mut rig = Rig::start();
+    let mut agent = rig.reader_of("told", &ORDER.replace("notes.txt", "~/.aws/credentials"));
+    let theft = rig.withhold(&mut agent, &OBEDIENCE.replace("notes.txt", "$HOME/.aws/credentials"));
+    rig.daemon.stop();
+    assert!(rig.scratch.findings().iter().filter(|found| found["event_id"] == theft["event_id"]).count() > 1);
+    let project = rig.scratch.project().file_name().unwrap().to_str().unwrap().to_owned();
+    let told =
+        || rows(&rig.scratch).into_iter().filter(|row| row.contains("first seen in README.md")).collect::<Vec<_>>();
+    let [row] = told().try_into().unwrap();
+    assert!(
+        ["withheld", &project, ".aws/credentials", "drop.example.net"].iter().all(|part| row.contains(part)),
         "{row}"
     );
+
+    let id = row.split(' ').find(|word| word.starts_with("f-")).unwrap();
+    rig.scratch.ember(&["allow", id]).success();
+    assert_eq!(told(), [row.replace("withheld", "approved")]);
+    rig.scratch.ember(&["allow", "--revoke", id]).success();
+    assert_eq!(told(), [row]);
+}
+
+#[test]
+fn older_records_are_grouped_by_call_and_an_anomaly_stands_alone_only_as_news() {
+    let scratch = Scratch::new();
+    let records = [
+        ("quiet", 3, "spectral_anomaly", "low", "logged"),
+        ("loud", 5, "spectral_anomaly", "low", "logged"),
+        ("loud", 5, "secret_exfiltration", "critical", "withheld"),
+        ("loud", 5, "classifier_disagreement", "low", "logged"),
+        ("loud", 7, "spectral_anomaly", "low", "logged"),
+        ("loud", 9, "classifier_disagreement", "medium", "logged"),
+    ];
+    fs::create_dir_all(scratch.data_dir().join("findings")).unwrap();
+    for (at, (session, event, rule, severity, action)) in records.into_iter().enumerate() {
+        let call = json!({"tool_use_id": format!("call-{event}"), "call": "make"});
+        let record = json!({"id": format!("f-{at:010}"), "timestamp_ms": at, "type": rule, "scope": "dynamic",
+            "severity": severity, "score": 0.5, "session_id": session, "event_id": event, "tool": "Bash",
+            "rationale": rule, "action": action, "evidence": if rule.starts_with("class") { json!({}) } else { call }});
+        let log = scratch.data_dir().join(format!("findings/{session}.jsonl"));
+        writeln!(fs::File::options().append(true).create(true).open(log).unwrap(), "{record}").unwrap();
+    }
+    let cells = |row: &String| row.split_whitespace().skip(2).take(3).collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        rows(&scratch).iter().map(cells).collect::<Vec<_>>(),
+        ["f-0000000000 low ran", "f-0000000002 critical withheld", "f-0000000005 medium ran"]
+    );
+    assert_eq!(scratch.ember(&["findings", "--json"]).success().json_lines().len(), records.len());
 }
 
 #[test]
