@@ -7,12 +7,14 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
+use http_body_util::{BodyExt, Limited};
+use hyper::Request;
 use hyper::header::CONTENT_TYPE;
-use hyper::{Request, StatusCode};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
+use super::answer::{self, Failure};
 use super::{Problems, otlp, topic};
 use crate::config::Config;
 use crate::proxy::upstream::{Client, whole};
@@ -21,8 +23,11 @@ use crate::store::DataDir;
 const LOGS_PATH: &str = "/v1/logs";
 const MAX_BATCH: usize = 256;
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// The pause before each attempt, in seconds.
-const ATTEMPTS: [u64; 4] = [0, 1, 5, 20];
+const MAX_ANSWER_BYTES: usize = 64 << 10;
+/// The least pause before each further attempt, in seconds.
+const PAUSES: [u64; 3] = [1, 5, 20];
+/// Records are given up if the collector asks for a longer one.
+const MAX_PAUSE: Duration = Duration::from_secs(300);
 
 /// Records, with the settings that were in force when they were made.
 pub type Job = (Arc<Config>, Vec<Value>);
@@ -73,27 +78,31 @@ impl<'a> Exporter<'a> {
         let Some(endpoint) = &config.otlp_endpoint else { return };
         let url = [endpoint.trim_end_matches(LOGS_PATH), LOGS_PATH].concat();
         let body = otlp::request(records).to_string();
-        for pause in ATTEMPTS {
-            std::thread::sleep(Duration::from_secs(pause));
-            let (cause, may_pass) = match self.runtime.block_on(self.post(&url, config, &body)) {
-                Ok(status) if status.is_success() => return self.problems.clear(topic::COLLECTOR),
-                Ok(status) => (format!("it answered {status}"), matches!(status.as_u16(), 429 | 502..=504)),
-                Err(error) => (format!("{error:#}"), true),
-            };
+        let mut pauses = PAUSES.into_iter().map(Duration::from_secs);
+        loop {
+            let answer = self.runtime.block_on(self.post(&url, config, &body));
+            let Err(Failure { cause, retry_after }) = answer else { return self.problems.clear(topic::COLLECTOR) };
             let problem = format!("cannot send findings to `{url}`: {cause}; they are still in the local logs");
             self.problems.raise(topic::COLLECTOR, &problem);
-            if !may_pass {
+            let Some((asked, pause)) = retry_after.filter(|&asked| asked <= MAX_PAUSE).zip(pauses.next()) else {
                 return;
-            }
+            };
+            std::thread::sleep(pause.max(asked));
         }
     }
 
-    async fn post(&self, url: &str, config: &Config, body: &str) -> anyhow::Result<StatusCode> {
+    async fn post(&self, url: &str, config: &Config, body: &str) -> Result<(), Failure> {
         let request = Request::post(url).header(CONTENT_TYPE, "application/json");
         let request = config.otlp_headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        match tokio::time::timeout(TIMEOUT, self.client.send(request.body(whole(body.to_owned()))?)).await {
-            Ok(response) => Ok(response?.status()),
-            Err(_) => bail!("no answer in {} s", TIMEOUT.as_secs()),
+        let exchange = async {
+            let (head, body) = self.client.send(request.body(whole(body.to_owned()))?).await?.into_parts();
+            // The status stands without the body, and records that were taken must not be sent twice.
+            let body = Limited::new(body, MAX_ANSWER_BYTES).collect().await.unwrap_or_default();
+            anyhow::Ok(answer::read(&head, &body.to_bytes()))
+        };
+        match tokio::time::timeout(TIMEOUT, exchange).await {
+            Ok(answer) => answer.unwrap_or_else(|error| Err(Failure::passing(format!("{error:#}")))),
+            Err(_) => Err(Failure::passing(format!("no answer in {} s", TIMEOUT.as_secs()))),
         }
     }
 }

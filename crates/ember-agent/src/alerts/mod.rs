@@ -1,5 +1,6 @@
 //! Tells people: on standard error, on the desktop, and through an OpenTelemetry collector.
 
+mod answer;
 mod collector;
 mod desktop;
 mod otlp;
@@ -15,8 +16,8 @@ pub use problems::{Problems, topic};
 pub use worker::Worker;
 
 use crate::config::Config;
+use crate::incident::{Incident, Outcome};
 use crate::monitor::session::{Output, Settings};
-use crate::record::{Action, Finding};
 use crate::store::DataDir;
 
 /// How long the last alerts may delay our exit.
@@ -30,7 +31,7 @@ pub struct Alerts {
     problems: Arc<Problems>,
     /// A process that does not stay has its own way to tell its user, and must not wait for anything.
     stays: bool,
-    desktop: Worker<Finding>,
+    desktop: Worker<Incident>,
     collector: Worker<collector::Job>,
 }
 
@@ -49,30 +50,33 @@ impl Alerts {
         if config.otlp_endpoint.is_some() {
             self.export(config, outputs.iter().filter_map(|output| otlp::record(output, settings)).collect());
         }
-        for output in outputs {
-            let Output::Finding(finding) = output else { continue };
-            if let Some(deed) = deed(finding.action).filter(|_| self.stays) {
-                let Finding { rule, severity, id, .. } = finding;
-                self.problems.notice(&format!("{deed}: {rule} ({severity}); see `ember-agent explain {id}`"));
+        let findings = outputs.iter().filter_map(|output| match output {
+            Output::Finding(finding) => Some(finding.clone()),
+            _ => None,
+        });
+        for incident in Incident::group(findings) {
+            if let Some(done) = intervention(incident.outcome).filter(|_| self.stays) {
+                let (headline, id) = (incident.headline(), incident.id());
+                self.problems.notice(&format!("{done}: {headline}; see `ember-agent explain {id}`"));
             }
-            if finding.action == Action::Withheld && config.notifications {
-                self.notify(finding);
+            if incident.outcome == Outcome::Withheld && config.notifications {
+                self.notify(incident);
             }
         }
     }
 
-    fn notify(&self, finding: &Finding) {
+    fn notify(&self, incident: Incident) {
         if !self.stays {
-            return drop(desktop::show(&self.data_dir, finding));
+            return drop(desktop::show(&self.data_dir, &incident));
         }
         let data_dir = self.data_dir.clone();
-        let show_each = move |findings: Receiver<Finding>| {
-            findings
+        let show_each = move |incidents: Receiver<Incident>| {
+            incidents
                 .iter()
-                .filter_map(|finding| desktop::show(&data_dir, &finding))
+                .filter_map(|incident| desktop::show(&data_dir, &incident))
                 .for_each(|mut child| drop(child.wait()));
         };
-        self.desktop.send(finding.clone(), || show_each);
+        self.desktop.send(incident, || show_each);
     }
 
     fn export(&self, config: &Arc<Config>, records: Vec<serde_json::Value>) {
@@ -99,11 +103,11 @@ impl Alerts {
     }
 }
 
-fn deed(action: Action) -> Option<&'static str> {
-    match action {
-        Action::Withheld => Some("withheld a call"),
-        Action::Refused => Some("refused a request"),
-        Action::Advised => Some("warned the model"),
-        Action::Logged | Action::Approved => None,
+fn intervention(outcome: Outcome) -> Option<&'static str> {
+    match outcome {
+        Outcome::Withheld => Some("withheld a call"),
+        Outcome::Refused => Some("refused a request"),
+        Outcome::Advised => Some("warned the model"),
+        _ => None,
     }
 }
