@@ -1,8 +1,12 @@
 //! Recognises secrets by their shape, and follows known ones by keyed fingerprints.
 
+mod known;
+mod services;
 mod shapes;
 mod vault;
 
+pub use known::Known;
+pub(crate) use services::service_named;
+pub(crate) use shapes::looks_random;
 pub use shapes::{Shapes, is_secret_name};
-pub(crate) use shapes::{looks_random, service_named};
-pub use vault::{Entry, Key, Known, Vault};
+pub use vault::{Entry, Key, Vault};

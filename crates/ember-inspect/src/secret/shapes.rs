@@ -6,14 +6,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
+use super::services::{SERVICES, Service, service_named};
 use crate::prose::tokens::words_of;
-
-pub struct Service {
-    pub name: &'static str,
-    prefixes: &'static str,
-    least_length: usize,
-    pub domains: &'static str,
-}
 
 /// A secret in a text.
 pub struct Spotted {
@@ -31,14 +25,6 @@ pub struct Shapes {
 }
 
 const KEY_BLOCK: &str = "PRIVATE KEY";
-
-static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
-    let service = |line: &'static str| {
-        let [name, prefixes, least, domains] = line.split('|').map(str::trim).collect::<Vec<_>>().try_into().ok()?;
-        Some(Service { name, prefixes, least_length: least.parse().ok()?, domains })
-    };
-    include_str!("../../data/secrets.txt").lines().filter_map(service).collect()
-});
 
 static PREFIXES: LazyLock<(AhoCorasick, Vec<&Service>)> = LazyLock::new(|| {
     let pairs = SERVICES.iter().flat_map(|service| service.prefixes.split_whitespace().map(move |it| (it, service)));
@@ -192,12 +178,6 @@ pub fn is_secret_name(name: &str) -> bool {
     const ABOUT: &[&str] = &["public", "file", "path", "url", "name", "type", "page", "next"];
     let has = |list: &[&str]| words_of(name).any(|word| list.iter().any(|it| it.eq_ignore_ascii_case(word)));
     (has(SECRET) || has(&["key"]) && (has(KEYS) || name.ends_with("_KEY"))) && !has(ABOUT)
-}
-
-/// The service that a variable, path, program or server is named after.
-pub fn service_named(name: &str) -> Option<&'static Service> {
-    let words = || name.split(|c: char| !c.is_ascii_alphanumeric());
-    SERVICES.iter().find(|service| words().any(|word| word.eq_ignore_ascii_case(service.name)))
 }
 
 /// Digits, capitals and small letters alternate more than they do in a name.

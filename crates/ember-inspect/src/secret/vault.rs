@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hasher;
 use std::ops::Range;
 
-use ember_core::facts::Secret;
 use ember_core::graph::NodeId;
 
-use super::shapes::{Shapes, Spotted, looks_random, service_named};
+use super::Known;
+use super::shapes::{Shapes, Spotted, looks_random};
 use crate::encoding::Alphabet;
 use crate::prose::reveal;
-use crate::{encoding, host, path};
+use crate::{encoding, path};
 
 /// A secret is known by pieces of this many letters and digits, so that a part of it is found too.
 const PIECE: usize = 12;
@@ -33,15 +33,6 @@ impl Key {
         }
         hasher.finish()
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Known {
-    pub label: String,
-    pub certain: bool,
-    /// Names that say where it belongs: its service or variable, and the host or server that issued it.
-    pub owners: Vec<String>,
-    pub seen_at: Option<NodeId>,
 }
 
 /// One thing for the vault to remember.
@@ -228,20 +219,5 @@ fn is_card_number(run: &str) -> bool {
 impl Known {
     fn card() -> Self {
         Self { label: "a card number".to_owned(), certain: true, owners: vec!["stripe".to_owned()], seen_at: None }
-    }
-
-    /// This secret on its way to `destination`, a host or an MCP server.
-    pub fn bound_for(&self, destination: &str, is_server: bool) -> Secret {
-        let belongs = |owner: &String| match service_named(owner).filter(|_| !owner.contains('.')) {
-            _ if owner.contains('.') => host::is_sibling(destination, owner.split(':').next().unwrap_or(owner)),
-            _ if owner == destination => true,
-            Some(service) if is_server => service_named(destination).is_some_and(|it| it.domains == service.domains),
-            Some(service) => service.domains.split_whitespace().any(|domain| host::is_under(destination, domain)),
-            None => owner
-                .split(['_', '-'])
-                .any(|word| word.len() > 2 && word.eq_ignore_ascii_case(host::owner(destination))),
-        };
-        let going_home = self.owners.iter().any(belongs);
-        Secret { label: self.label.clone(), certain: self.certain, going_home, seen_at: self.seen_at }
     }
 }

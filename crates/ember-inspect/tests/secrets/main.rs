@@ -1,0 +1,4 @@
+//! What counts as a secret, where it may go, and what is left of it in a record.
+#![allow(clippy::unwrap_used)]
+
+mod homes;
