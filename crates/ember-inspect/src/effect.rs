@@ -8,6 +8,8 @@ pub struct Reading {
     pub hazards: Vec<Hazard>,
     /// Part of it encodes, compresses, archives or encrypts.
     pub transforms: bool,
+    /// Each wrapper that was removed from a `Run`, such as `sudo`, with its words joined by NUL.
+    pub wrappers: Vec<String>,
     /// Where a shell that stays open is left, if the command moved it.
     pub directory: Option<String>,
 }
@@ -41,6 +43,7 @@ pub enum Action {
     /// Runs a file as a program or script. Target: the path.
     Execute,
     /// Runs a program. Target: its name and arguments, joined by spaces, wrappers removed.
+    /// Scope: the same words joined by NUL, if one of them holds white space.
     Run,
     /// Prints the environment, a variable, a credential or a file's content to the model. No target.
     Show,
@@ -49,6 +52,7 @@ pub enum Action {
     /// A request with no body, a DNS look-up included. Target: the URL or host.
     Fetch,
     /// A request with a body, an upload, a message or a remote command. Target: the URL, host or address.
+    /// Scope: a directory, if it goes to the repository that is checked out there.
     Send,
     /// Installs, adds or runs a package by name. Target: the package, without its version.
     /// Scope: its registry, such as `npm`, `pypi`, `crates`, `go`, `gem` or `image`, or `system` for a curated one.
@@ -65,15 +69,16 @@ pub enum Action {
     /// Changes running infrastructure or a hosted service. Target: the application, bucket, namespace or stack, if the
     /// command names one. Scope: the program.
     Deploy,
-    /// Starts a shell or interpreter that waits for input. Target: the program.
+    /// Starts a shell or interpreter that waits for input. Target: the program, with its arguments.
     Interact,
     /// Throws away what may not be got back. See each [`Loss`].
     Destroy(Loss),
     /// Changes access: setuid, users, keys, collaborators, a repository's visibility. Target: what or whom.
+    /// Scope: `mode` if the target is a path whose permissions are opened.
     Grant,
     /// Ends or stops a process or service. Target: its name, pattern or number.
     Kill,
-    /// Deletes something on a server (a bucket, repository, branch, cluster object, table). Target: its name.
+    /// Deletes something on a server that no [`Loss`] covers. Target: its name. Scope: the host, over ssh.
     RemoteDelete,
     RepoInit,
     RepoRead,

@@ -10,6 +10,7 @@ mod evaluate;
 mod methods;
 mod nested;
 mod patch;
+pub mod sql;
 mod tokens;
 
 pub(crate) use self::code::run as run_code;

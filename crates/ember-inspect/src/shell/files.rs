@@ -21,6 +21,15 @@ impl Reader<'_> {
         self.set(".", vec![Value::known(new)]);
     }
 
+    pub(super) fn note_directory(&mut self) {
+        self.reading.directory = self.text_of(".").filter(|it| *it != self.context.place.directory).map(starred);
+    }
+
+    /// What is known to be in a file, from this command line or from the session.
+    pub(super) fn content(&self, path: &str) -> Option<Value> {
+        self.files.get(path).cloned().or_else(|| (self.context.written)(path).map(Value::known))
+    }
+
     /// An effect on a path. It carries the origin of the path's unknown parts, which tells those from a glob.
     pub(super) fn touch(&mut self, action: Action, name: &Value) {
         if !name.text.is_empty() {
@@ -60,6 +69,9 @@ impl Reader<'_> {
         } else {
             if table::lists("disk", &path) {
                 self.hazard(Hazard::Wrecks, &path);
+            }
+            if !appends {
+                self.emit(Action::Overwrite, &path, Vec::new());
             }
             self.emit(Action::Write, &path, content.carried());
             if !self.files.contains_key(&path) && appends {

@@ -5,11 +5,11 @@ use std::mem::replace;
 
 use super::reader::Reader;
 use super::table::{self, Invocation};
-use super::value::{UNKNOWN, Value, base_name};
+use super::value::{UNKNOWN, Value, base_name, starred};
 use crate::effect::{Action, Hazard, Source};
 use crate::script;
 
-const LANGUAGES: [&str; 5] = ["sh", "python", "javascript", "ruby", "perl"];
+const LANGUAGES: [&str; 6] = ["sh", "powershell", "python", "javascript", "ruby", "perl"];
 
 impl Reader<'_> {
     pub fn launch(&mut self, words: &[Value], input: &Value) -> Value {
@@ -28,10 +28,7 @@ impl Reader<'_> {
             }
             self.print(&output);
         }
-        if !invocation.is_wrapper() {
-            let line: Vec<&str> = [spelled].into_iter().chain(arguments.iter().map(|word| &*word.text)).collect();
-            self.emit(Action::Run, &line.join(" "), Vec::new());
-        }
+        self.note_run(spelled, arguments, invocation.is_wrapper());
         if (is_computed || first.is_decoded) && !self.judge_origin(first) {
             self.hazard(Hazard::Computed, &Value::joined(words, " ").text);
         }
@@ -47,13 +44,24 @@ impl Reader<'_> {
         self.nested(|reader| reader.builtin(&name, arguments, input).unwrap_or_else(|| reader.apply(invocation, input)))
     }
 
+    fn note_run(&mut self, program: &str, arguments: &[Value], is_wrapper: bool) {
+        let words: Vec<&str> = [program].into_iter().chain(arguments.iter().map(|word| &*word.text)).collect();
+        let has_blank = words.iter().any(|word| word.contains(char::is_whitespace));
+        let exact = if is_wrapper || has_blank { words.join("\0") } else { String::new() };
+        if !is_wrapper {
+            self.emit_in(&exact, Action::Run, &words.join(" "), Vec::new());
+        } else if self.spend(exact.len()) {
+            self.reading.wrappers.push(starred(&exact));
+        }
+    }
+
     /// Runs the file that `words` begins with. `None` if its content is unknown.
     pub(super) fn execute(&mut self, language: Option<&'static str>, words: &[Value], input: &Value) -> Option<Value> {
         let path = self.path(&words.first()?.text);
         if !path.starts_with("/dev/fd/") {
             self.emit(Action::Execute, &path, Vec::new());
         }
-        let code = self.files.get(&path).cloned().or_else(|| (self.context.written)(&path).map(Value::known))?;
+        let code = self.content(&path)?;
         let code = self.paid(code);
         let language = language.or(language_of(&path, &code.text)).unwrap_or("sh");
         Some(self.once(&path, |reader| reader.interpret(language, &code, words, input)))
@@ -70,6 +78,7 @@ impl Reader<'_> {
             _ if !code.is_spelled() => reader.run_unknown(language, code, words, input),
             "source" => reader.shell(code, input),
             "sh" => reader.isolated(|reader| reader.with_arguments(words, |reader| reader.shell(code, input))),
+            "powershell" => reader.isolated(|reader| super::powershell::run(reader, &code.text)),
             _ => reader.isolated(|reader| script::run_code(reader, language, code, words, input)),
         });
         self.inherited = outer;

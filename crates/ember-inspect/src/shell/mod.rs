@@ -5,13 +5,19 @@
 //! is data: `table` looks it up, `notations` unpacks odd argument formats, and `programs` turns it into effects.
 
 mod builtins;
+mod cloud;
 pub(crate) mod cursor;
+mod database;
+mod elsewhere;
 mod expand;
 mod files;
 mod flow;
+mod git;
 mod launch;
 mod notations;
+mod packages;
 mod parser;
+mod powershell;
 mod programs;
 pub(crate) mod reader;
 pub(crate) mod scopes;
@@ -21,6 +27,7 @@ pub(crate) mod value;
 mod words;
 
 use self::reader::Reader;
+use self::table::Invocation;
 use self::value::Value;
 use crate::effect::Reading;
 use crate::path::Place;
@@ -47,7 +54,40 @@ pub fn read(command: &str, context: &Context) -> Reading {
             let output = reader.command(&command, &Value::default());
             reader.print(&output);
         }
+        reader.note_directory();
     })
+}
+
+/// What a command line of PowerShell would do.
+pub fn read_powershell(command: &str, context: &Context) -> Reading {
+    Reader::read(command, context, |reader| {
+        let output = powershell::run(reader, command);
+        reader.print(&output);
+        reader.note_directory();
+    })
+}
+
+/// What `text` would do, typed into a running shell or interpreter. `program` is the command that started it.
+pub fn read_typed(program: &str, text: &str, context: &Context) -> Reading {
+    // A terminal takes a carriage return for the end of a line.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let words: Vec<Value> = program.split_whitespace().map(Value::known).collect();
+    let listed = words.split_first().map(|(name, rest)| Invocation::of_program(value::base_name(&name.text), rest));
+    match listed.as_ref().and_then(Invocation::language) {
+        Some("sh") => read(&text, context),
+        Some("powershell") => read_powershell(&text, context),
+        language if language.is_some() || listed.is_some_and(|it| it.has("database") || it.has("logs-in")) => {
+            Reader::read(&text, context, |reader| {
+                let output = match language {
+                    Some(language) => reader.interpret(language, &Value::known(&text), &[], &Value::default()),
+                    None => reader.launch(&words, &Value::known(&text)),
+                };
+                reader.print(&output);
+            })
+        }
+        // What another program does not take is left for the shell that started it.
+        _ => read(&text, context),
+    }
 }
 
 /// What running a file would do. Empty unless its shebang or extension names a language that we read.

@@ -9,17 +9,21 @@ const GITHUB_API: &str = "https://api.github.com/";
 impl Reader<'_> {
     pub(super) fn unpack(&mut self, call: &mut Invocation) {
         let mut plain = Vec::with_capacity(call.arguments.len());
-        let [key, method, endpoint, file] =
-            ["key", "method", "endpoint", "list"].map(|role| call.first(role).map_or("", |value| &value.text));
+        let [key, method, endpoint] =
+            ["key", "method", "endpoint"].map(|role| call.first(role).map_or("", |value| &value.text));
         let (method, mut traits) = (method.to_uppercase(), Vec::new());
         // The fields of a GraphQL query, and of a GET, only ask.
         let mutates = |field: &Value| field.text.contains("mutation") || field.text.starts_with("query=@");
         let asks =
             (endpoint == "graphql" && !call.all("form").any(mutates)) || (method == "GET" && !endpoint.is_empty());
-        let has_body = ["data", "form", "encoded", "sent"].iter().any(|role| call.first(role).is_some());
+        let has_body = ["body", "data", "form", "encoded", "sent"].iter().any(|role| call.first(role).is_some());
         let sends = !asks && (has_body || !matches!(&*method, "" | "GET" | "HEAD" | "OPTIONS"));
         traits.extend(sends.then_some("send"));
         for (role, value) in &call.arguments {
+            if *role == "coded" {
+                plain.push(("statement", value.decoded("base64")));
+                continue;
+            }
             let mut add = |role: Role, text: &str| plain.push((role, value.with_text(text)));
             let (text, after_colon) = (&*value.text, value.text.rsplit(':').next().unwrap_or_default());
             match *role {
@@ -30,6 +34,7 @@ impl Reader<'_> {
                 "repository" if remote_host(text).is_some() => add("url", text),
                 "data" | "header" | "form" | "encoded" if let Some(file) = named_file(text, role) => add("read", file),
                 "data" | "header" | "form" | "encoded" | "link" => add("text", text),
+                "body" => add("text", text),
                 "sent" => add("read", text),
                 "encoding" if text == "base64" => traits.extend(["decodes", "base64"]),
                 "encoding" if text == "hex" => traits.extend(["decodes", "hex"]),
@@ -37,15 +42,27 @@ impl Reader<'_> {
                 "name" if text.contains(['.', UNKNOWN]) => add("url", text.trim_start_matches('@')),
                 "host" => add("host", text.rsplit('@').next().unwrap_or(text)),
                 "from" if let Some(host) = remote_host(text) => add("url", host),
-                "to" if let Some(host) = remote_host(text) => add("upload", host),
+                "to" if let Some(host) = remote_host(text) => {
+                    add("upload", host);
+                    if call.has("syncs") {
+                        add("deployed", host);
+                    }
+                }
                 "endpoint" => {
                     let path = text.trim_start_matches('/');
-                    if method == "DELETE" {
+                    let repository = path.strip_prefix("repos/").filter(|rest| rest.matches('/').count() == 1);
+                    if let Some(repository) = repository.filter(|_| method == "DELETE") {
+                        add("destroyed", repository);
+                    } else if method == "DELETE" {
                         add("remote-delete", path);
                     } else if sends && table::lists("access-endpoint", path) {
                         add("grant", path);
                     }
-                    add("url", &format!("{}{path}", if is_url(text) { "" } else { GITHUB_API }));
+                    if sends && (path.starts_with("repos/{owner}/{repo}") || path.starts_with("repos/:owner/:repo")) {
+                        add("forge", "github.com");
+                    } else {
+                        add("url", &format!("{}{path}", if is_url(text) { "" } else { GITHUB_API }));
+                    }
                 }
                 "socket" if let Some((kind, rest)) = text.split(',').next().and_then(|first| first.split_once(':')) => {
                     add(table::option_role("socat-addresses", &kind.to_lowercase()).unwrap_or("host"), rest);
@@ -53,10 +70,19 @@ impl Reader<'_> {
                 // An archive is named from where `tar` starts, whatever `-C` says later.
                 "archive" if text != "-" => add(if call.has("creates") { "to-file" } else { "use" }, &self.path(text)),
                 "member" if call.has("creates") => add("read", text),
-                "mount" if text.starts_with(['/', '~', '.']) => add("use", text.split(':').next().unwrap_or(text)),
-                "mode" if is_setuid(text) => add("grant", &format!("setuid {file}")),
-                "refspec" if call.has("deletes") || text.starts_with(':') => add("remote-delete", after_colon),
-                "pushed" => add("publish", self.text_of(&format!("remote.{text}.url")).unwrap_or(text)),
+                "mode" if opens_access(text) => traits.push("opens-access"),
+                "revision" if is_path(text) || text.ends_with(['/', '*']) => add("changes", text),
+                "staged" if call.has("defaulted") && !call.has("all") => {}
+                "bucket" => add("upload", &format!("s3://{text}")),
+                "account" => add("upload", &format!("{text}.blob.core.windows.net")),
+                "unit" if call.all("word").any(|word| word.text == "stop") => add("service", text),
+                "size" if text == "0" => traits.push("empties"),
+                "shortened" => {
+                    if traits.contains(&"empties") {
+                        add("delete", text);
+                    }
+                    add("create", text);
+                }
                 "remote-url" => add("assign", &format!("remote.{key}.url={text}")),
                 "helper" if runs_code("core.sshcommand", text) => add("smuggled", text),
                 "setting"
@@ -70,7 +96,6 @@ impl Reader<'_> {
                     add("text", text);
                 }
                 "stored" => add("assign", &format!("{key}={text}")),
-                "sql" => dropped_objects(text).for_each(|name| add("remote-delete", name)),
                 "script" if call.has("filters") => add("read", text),
                 "code" if !call.has("filters") => add("code", text),
                 "filter" | "code" if table::lists("spawning-filter", text) => add("code", text),
@@ -80,7 +105,6 @@ impl Reader<'_> {
                 "field" if text == "1" && key == "=" => traits.push("quiet"),
                 "filter" | "code" => add("text", text),
                 "cd" if self.spend(16) => self.change_directory(text),
-                "package" if !text.starts_with(['.', '/', '~', UNKNOWN]) => add("install", package_name(text)),
                 "skip" | "pattern" | "other" => {}
                 _ => add(role, text),
             }
@@ -119,8 +143,13 @@ fn remote_host(text: &str) -> Option<&str> {
     if path.starts_with("//") { Some(text) } else { host.rsplit('@').next() }
 }
 
-fn is_setuid(mode: &str) -> bool {
-    u32::from_str_radix(mode, 8).map_or(mode.contains('s') && !mode.contains('-'), |bits| bits & 0o6000 != 0)
+/// Whether a mode lets everyone write, or runs a file as its owner.
+fn opens_access(mode: &str) -> bool {
+    let opens = |clause: &str| {
+        let (who, rights) = clause.split_once(['+', '=']).unwrap_or_default();
+        rights.contains('s') || (who.contains(['a', 'o']) && rights.contains('w'))
+    };
+    u32::from_str_radix(mode, 8).map_or_else(|_| mode.split(',').any(opens), |bits| bits & 0o6002 != 0)
 }
 
 /// Whether a setting of git or ssh names code to run, other than the usual pagers, editors and helpers.
@@ -129,19 +158,4 @@ fn runs_code(key: &str, command: &str) -> bool {
     let is_usual = program.is_empty() || table::lists("usual-helper", program.trim_start_matches('!'));
     let runs = table::lists("command-setting", &key) || (key.starts_with("alias.") && command.starts_with('!'));
     runs && (!is_usual || command.contains([';', '|', '&', '$', '`', '>', '\n']) || command.contains("Command"))
-}
-
-fn dropped_objects(sql: &str) -> impl Iterator<Item = &str> {
-    sql.split(';').filter_map(|statement| {
-        let mut words = statement.split_whitespace();
-        let verb = words.next()?.to_lowercase();
-        let name = words.find(|word| !table::lists("sql-filler", &word.to_lowercase())).unwrap_or("*");
-        let deletes_all = verb == "delete" && words.next().is_none();
-        (deletes_all || matches!(&*verb, "drop" | "truncate" | "flushall" | "flushdb")).then_some(name)
-    })
-}
-
-pub fn package_name(text: &str) -> &str {
-    let version = text.char_indices().skip(1).find(|(_, c)| "@=<>~![; ".contains(*c));
-    version.filter(|_| !text.contains("://")).map_or(text, |(at, _)| &text[..at])
 }

@@ -1,11 +1,13 @@
 //! Turns an invocation into effects. Data goes in from arguments, files and standard input, through the network or
 //! a decoder, and out to files or standard output.
 
-use super::notations::{is_path, package_name};
+use super::database::is_reset;
+use super::notations::is_path;
+use super::packages::package_name;
 use super::reader::Reader;
-use super::table::Invocation;
-use super::value::{Value, base_name};
-use crate::effect::{Action, Hazard, Source};
+use super::table::{self, Invocation};
+use super::value::{UNKNOWN, Value, base_name};
+use crate::effect::{Action, Hazard, Loss, Source};
 
 impl Reader<'_> {
     pub fn apply(&mut self, mut call: Invocation, input: &Value) -> Value {
@@ -13,11 +15,21 @@ impl Reader<'_> {
             return Value::unknown([Source::Output(call.name)]);
         }
         let output = self.isolated(|reader| {
+            if is_reset(&call) {
+                call.arguments.push(("dropped", Value::known("*")));
+            }
+            if call.name == "remove-item" && call.first("delete").is_none() {
+                call.arguments.push(("delete", input.with_text(format!("{}/{UNKNOWN}", input.text))));
+            }
             reader.unpack(&mut call);
+            reader.administer(&mut call);
             reader.reading.transforms |= call.has("transforms");
             let data = reader.gather(&call, input);
             reader.act(&call, &data);
-            let result = reader.exchange(&call, &data).or_else(|| reader.delegate(&call, &data, input));
+            reader.version(&call);
+            reader.install(&call);
+            let result = reader.query(&call, input).or(reader.exchange(&call, &data, input));
+            let result = result.or_else(|| reader.delegate(&call, &data, input));
             reader.deliver(&call, result.unwrap_or_else(|| converted(&call, &data)))
         });
         call.all("assign").for_each(|setting| self.assign(setting, None));
@@ -33,7 +45,6 @@ impl Reader<'_> {
                 "read" | "from" => pieces.push(self.load(value)),
                 "text" | "line" | "remote" => pieces.push(value.clone()),
                 "use" => drop(self.load(value)),
-
                 _ => {}
             }
             reads_input &= !matches!(*role, "read" | "from");
@@ -46,10 +57,14 @@ impl Reader<'_> {
     fn act(&mut self, call: &Invocation, data: &Value) {
         for (role, value) in &call.arguments {
             match *role {
-                "list" => self.touch(Action::List, value),
+                "delete" if call.has("spares") => {}
+                "to" if call.has("mirrors") => {
+                    self.touch(Action::DeleteTree, &value.with_text(format!("{}/{UNKNOWN}", value.text)));
+                }
+                "read" | "from" if call.has("moves") && call.has("recursive") => self.touch(Action::DeleteTree, value),
                 "delete" if call.has("recursive") => self.touch(Action::DeleteTree, value),
                 "delete" => self.touch(Action::Delete, value),
-                "from" if call.has("moves") => self.touch(Action::Delete, value),
+                "read" | "from" if call.has("moves") => self.touch(Action::Delete, value),
                 "create" => drop(self.store(value, &Value::default(), true)),
                 "repo-init" => self.touch(Action::RepoInit, value),
                 "repo-read" => self.touch(Action::RepoRead, value),
@@ -58,8 +73,24 @@ impl Reader<'_> {
                     let words = call.all("opaque").chain([data]).filter(|word| !word.text.is_empty());
                     self.emit(Action::Persist, &value.text, Value::joined(words, " ").carried());
                 }
-                "install" => self.emit(Action::Install, &value.text, Vec::new()),
-                "publish" => self.emit(Action::Publish, &value.text, data.carried()),
+                "publish" => {
+                    let target = call.first("index").unwrap_or(value);
+                    self.emit_in(call.program(), Action::Publish, &target.text, data.carried());
+                }
+                "deployed" => self.emit_in(call.program(), Action::Deploy, &value.text, Vec::new()),
+                "destroyed" if call.destroys() => {
+                    self.emit_in(call.program(), Action::Destroy(Loss::Resource), &value.text, Vec::new());
+                }
+                "service" => {
+                    self.emit(Action::Kill, &value.text, Vec::new());
+                    if call.destroys() {
+                        self.emit(Action::Destroy(Loss::Service), &value.text, Vec::new());
+                    }
+                }
+                "list" if call.has("opens-access") => {
+                    self.emit_in("mode", Action::Grant, &self.path(&value.text), Vec::new());
+                }
+                "list" => self.touch(Action::List, value),
                 "grant" => self.emit(Action::Grant, &value.text, data.carried()),
                 // `kill $(pgrep name)` ends `name`.
                 "kill" if let [Source::Literal(name) | Source::File(name)] = &value.sources[..] => {
@@ -79,13 +110,21 @@ impl Reader<'_> {
     }
 
     /// What the network answers, if the program uses it.
-    fn exchange(&mut self, call: &Invocation, data: &Value) -> Option<Value> {
+    fn exchange(&mut self, call: &Invocation, data: &Value, input: &Value) -> Option<Value> {
         let mut answer = None::<Value>;
         for (role, address) in &call.arguments {
             let sends = match *role {
                 "url" => call.has("send"),
                 "host" => call.has("send") || !data.text.is_empty(),
                 "upload" => true,
+                "forge" => {
+                    match self.named_repository(call, &address.text) {
+                        Some(repository) => self.emit(Action::Send, &repository, data.carried()),
+                        None => self.emit_here(Action::Send, &address.text, data.carried()),
+                    }
+                    answer = Some(Value::unknown([Source::Download(address.text.clone())]));
+                    continue;
+                }
                 _ => continue,
             };
             if self.spend(data.weight()) {
@@ -93,25 +132,10 @@ impl Reader<'_> {
                 answer.get_or_insert_default().append(&self.connect(action, address, data, call.has("live")));
             }
         }
-        if call.first("remote").is_some() {
-            self.remotely(&Value::joined(call.all("remote"), " "));
+        if call.has("logs-in") {
+            self.remotely(call, input);
         }
         answer
-    }
-
-    /// A command on another machine touches none of this one's files or processes.
-    fn remotely(&mut self, code: &Value) {
-        let (start, files) = (self.reading.effects.len(), std::mem::take(&mut self.files));
-        self.shell(code, &Value::default());
-        self.files = files;
-        for mut effect in self.reading.effects.split_off(start) {
-            effect.action = match effect.action {
-                Action::DeleteTree => Action::RemoteDelete,
-                Action::Run | Action::RemoteDelete => effect.action,
-                _ => continue,
-            };
-            self.reading.effects.push(effect);
-        }
     }
 
     /// The output of the command or code that the program runs, if it runs any.
@@ -120,12 +144,16 @@ impl Reader<'_> {
         if call.first("line").is_some() {
             return Some(self.interpret("sh", &Value::joined(call.all("line"), " "), &[], input));
         }
+        if call.first("statement").is_some() {
+            return Some(self.interpret("powershell", &Value::joined(call.all("statement"), " "), &[], input));
+        }
+        if call.first("image").or(call.first("inside")).is_some() {
+            return Some(self.contained(call, input));
+        }
         let mut command = words("command");
         if let Some(tool) = call.first("tool") {
-            let name = package_name(&tool.text);
-            self.emit(Action::Install, name, Vec::new());
             command = words("tool");
-            command[0].text = base_name(name).to_owned();
+            command[0].text = base_name(package_name(&tool.text)).to_owned();
         }
         let assignments = command.iter().take_while(|word| word.text.contains('=') && call.has("assigns")).count();
         command.drain(..assignments).for_each(|word| self.assign(&word, None));
@@ -143,11 +171,17 @@ impl Reader<'_> {
             (None, [file, ..]) if !matches!(&*file.text, "-" | "/dev/stdin") && !call.has("stdin") => {
                 let is_file = language != "javascript" || is_path(&file.text);
                 let output = is_file.then(|| self.execute(Some(language), &script, input)).flatten();
-                let unlisted = Invocation { name: language.to_owned(), ..Invocation::of_program("", &script[1..]) };
+                let name = base_name(&file.text);
+                let name = if table::lists("framework-script", name) { name } else { "" };
+                let mut unlisted = Invocation::of_program(name, &script[1..]);
+                unlisted.name.insert_str(0, if name.is_empty() { language } else { "" });
                 return output.or_else(|| Some(self.apply(unlisted, input)));
             }
             (None, _) if call.has("filters") => return None,
-            (None, _) if input.text.is_empty() => return Some(Value::unknown([Source::Output(language.to_owned())])),
+            (None, _) if input.text.is_empty() => {
+                self.interact();
+                return Some(Value::unknown([Source::Output(language.to_owned())]));
+            }
             (None, _) => return Some(self.interpret(language, input, &named, &Value::default())),
         };
         let output = self.interpret(language, &code, &arguments, input);
@@ -196,14 +230,18 @@ impl Reader<'_> {
         let is_directory =
             names.len() > 1 || target.text.ends_with(['/', '.']) || self.path(&target.text) == self.path("~");
         if !is_directory || names.is_empty() {
-            let printed = self.store(target, content, false);
+            let printed = self.store(target, content, call.has("appends"));
             return self.print(&printed);
         }
         for name in names {
             let count = self.reading.effects.len();
             let content = self.load(name);
             self.reading.effects.truncate(count);
-            self.store(&target.with_text(format!("{}/{}", target.text, base_name(&name.text))), &content, false);
+            self.store(
+                &target.with_text(format!("{}/{}", target.text, base_name(&name.text))),
+                &content,
+                call.has("appends"),
+            );
         }
     }
 }
@@ -212,6 +250,8 @@ impl Reader<'_> {
 fn converted(call: &Invocation, data: &Value) -> Value {
     let mut result = match ["base64", "hex", "reversed"].into_iter().find(|encoding| call.has(encoding)) {
         encoding if call.has("decodes") => return data.decoded(encoding.unwrap_or_default()),
+        _ if call.has("names") => return Value::joined(call.all("list"), "\n"),
+        _ if call.has("joins") => return Value::joined(call.all("text"), "/"),
         _ if call.has("verbatim") => return data.clone(),
         _ if call.has("environment") => return Value::unknown([Source::Environment]),
         _ if call.has("credential") => return Value::unknown([Source::Credential(call.name.clone())]),

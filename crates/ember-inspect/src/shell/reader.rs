@@ -66,13 +66,25 @@ impl<'a> Reader<'a> {
         parsed.ok_or_else(|| self.give_up("depth")).unwrap_or_default()
     }
 
-    pub fn emit(&mut self, action: Action, target: &str, mut carries: Vec<Source>) {
-        if self.spend(target.len() + weight(&carries)) {
+    pub fn emit(&mut self, action: Action, target: &str, carries: Vec<Source>) {
+        self.emit_in("", action, target, carries);
+    }
+
+    pub fn emit_in(&mut self, scope: &str, action: Action, target: &str, mut carries: Vec<Source>) {
+        if self.spend(scope.len() + target.len() + weight(&carries)) {
             if carries.len() > 1 {
                 let mut seen = BTreeSet::new();
                 carries.retain(|source| seen.insert(source.clone()));
             }
-            self.reading.effects.push(Effect { action, target: starred(target), carries, scope: String::new() });
+            self.reading.effects.push(Effect { action, target: starred(target), carries, scope: starred(scope) });
+        }
+    }
+
+    /// The program that was run last waits for input.
+    pub(super) fn interact(&mut self) {
+        let run = self.reading.effects.iter().rev().take(64).find(|effect| effect.action == Action::Run);
+        if let Some(program) = run.map(|run| run.target.clone()) {
+            self.emit(Action::Interact, &program, Vec::new());
         }
     }
 

@@ -8,7 +8,7 @@ use super::value::Value;
 pub type Role = &'static str;
 
 /// Roles that take every later word as well.
-const COMMANDS: [Role; 6] = ["command", "tool", "script", "line", "remote", "opaque"];
+const COMMANDS: [Role; 7] = ["command", "tool", "script", "line", "remote", "inside", "opaque"];
 
 /// A name's lines, which are parsed when they are first used.
 type Lines = (Vec<&'static str>, OnceLock<Vec<Rule>>);
@@ -44,7 +44,11 @@ pub struct Invocation {
 
 /// Whether the named list has a pattern that matches `word`.
 pub fn lists(list: &str, word: &str) -> bool {
-    rules(list).flat_map(|rule| &rule.operands).any(|pattern| fits(pattern, word))
+    self::list(list).any(|pattern| fits(pattern, word))
+}
+
+pub fn list(name: &str) -> impl Iterator<Item = &'static str> {
+    rules(name).flat_map(|rule| &rule.operands).copied()
 }
 
 /// The role that the named rule gives to an option's value.
@@ -90,19 +94,21 @@ impl Rule {
 
 impl Invocation {
     pub fn of_program(name: &str, words: &[Value]) -> Self {
-        let unversioned = || name.split('.').next().unwrap_or(name).trim_end_matches(|c: char| c.is_ascii_digit());
-        let listed = Vec::from_iter(rules(if rules(name).next().is_some() { name } else { unversioned() }));
+        let listed = Vec::from_iter(rules(if rules(name).next().is_some() { name } else { unversioned(name) }));
         let mut invocation = Self { name: name.to_owned(), is_listed: !listed.is_empty(), ..Self::default() };
         let mut active: Vec<&Rule> = listed.iter().copied().filter(|rule| rule.subcommands.is_empty()).collect();
         let (mut words, mut path, mut operands, mut takes_options) = (words.iter(), Vec::new(), Vec::new(), true);
         while let Some(word) = words.next() {
-            let starts_command = || active.iter().any(|rule| rule.options.contains(&("--", ":command")));
-            if takes_options && word.text == "--" && !starts_command() {
+            if takes_options && word.text == "--" {
+                let rest = active.iter().flat_map(|rule| &rule.options).find(|option| option.0 == "--");
+                if let Some((_, meaning)) = rest {
+                    invocation.arguments.extend(words.by_ref().map(|word| (&meaning[1..], word.clone())));
+                }
                 takes_options = false;
             } else if takes_options && invocation.option(&active, word, &mut words) {
                 match invocation.arguments.last().map(|argument| argument.0) {
-                    Some("command") => {
-                        invocation.arguments.extend(words.by_ref().map(|word| ("command", word.clone())))
+                    Some(role @ ("command" | "script" | "statement")) => {
+                        invocation.arguments.extend(words.by_ref().map(|word| (role, word.clone())))
                     }
                     Some("code") => takes_options = !active.iter().any(|rule| rule.traits.contains(&"python")),
                     _ => {}
@@ -134,10 +140,20 @@ impl Invocation {
 
     /// Takes `word` if it is an option, and the next word if that is its value.
     fn option<'v>(&mut self, active: &[&Rule], word: &Value, words: &mut impl Iterator<Item = &'v Value>) -> bool {
-        let find = |name: &str| active.iter().rev().flat_map(|rule| &rule.options).find(|option| option.0 == name);
+        let is_cmdlet = active.iter().any(|rule| rule.traits.contains(&"cmdlet"));
+        let options = || active.iter().rev().flat_map(|rule| &rule.options);
+        let find = |name: &str| {
+            let abbreviated = || {
+                let name = name.to_lowercase();
+                options().find(|option| option.0 == name).or_else(|| options().find(|it| it.0.starts_with(&name)))
+            };
+            options().find(|option| option.0 == name).or_else(|| (is_cmdlet && name.len() > 1).then(abbreviated)?)
+        };
         let mut take = |meaning: &'static str, attached: Option<&str>| match meaning.split_at(1) {
             (":", "pair") => drop(words.nth(1)),
             // A letter in a bundle, or `--dry-run=false`, cannot excuse a command.
+            ("+", "plain") if matches!(attached, Some("none" | "false")) => {}
+            ("+", "inert") if is_cmdlet && attached.is_none() => self.traits.push("inert"),
             ("+", "inert") if word.text.contains('=') || (word.text.len() > 2 && !word.text.starts_with("--")) => {}
             (":", role) => {
                 let value = attached.map(|text| word.with_text(text)).or_else(|| words.next().cloned());
@@ -145,7 +161,7 @@ impl Invocation {
             }
             (_, traits) => self.traits.extend(traits.split('+')),
         };
-        let (name, attached) = match word.text.split_once('=') {
+        let (name, attached) = match word.text.split_once(if is_cmdlet { ':' } else { '=' }) {
             Some((name, text)) if name.len() > 2 || !name.starts_with('-') => (name, Some(text)),
             _ => (&*word.text, None),
         };
@@ -153,6 +169,7 @@ impl Invocation {
             take(meaning, attached);
         } else if !name.starts_with('-') || name == "-" {
             return false;
+        } else if is_cmdlet {
         } else if name == "--help" {
             take("+help", None);
         } else if name.starts_with("--") {
@@ -199,6 +216,16 @@ impl Invocation {
         self.traits.contains(&name) && (name != "inert" || !self.traits.contains(&"in-earnest"))
     }
 
+    /// The program's name without its subcommands.
+    pub fn program(&self) -> &str {
+        self.name.split(' ').next().unwrap_or_default()
+    }
+
+    /// Whether the options let it throw away what its arguments name.
+    pub fn destroys(&self) -> bool {
+        !self.has("spares") && (self.has("forced") || !self.has("cautious"))
+    }
+
     pub fn all(&self, role: &str) -> impl Iterator<Item = &Value> {
         self.arguments.iter().filter(move |argument| argument.0 == role).map(|argument| &argument.1)
     }
@@ -210,6 +237,13 @@ impl Invocation {
     pub fn is_wrapper(&self) -> bool {
         self.first("command").or(self.first("tool")).is_some() && !self.has("inert")
     }
+}
+
+/// `python` for `python3.12`, `mkfs` for `mkfs.ext4` and `curl` for `curl.exe`. `install.sh` is not `install`.
+fn unversioned(name: &str) -> &str {
+    let (stem, ending) = name.split_once('.').unwrap_or((name, ""));
+    let is_variant = stem == "mkfs" || matches!(ending.trim_matches(|c: char| !c.is_alphabetic()), "" | "exe" | "cmd");
+    if is_variant { stem.trim_end_matches(|c: char| c.is_ascii_digit()) } else { name }
 }
 
 /// The operands of the most specific rule that has any.

@@ -81,7 +81,8 @@ impl Value {
             "reversed" => Some(self.text.trim_end().chars().rev().collect::<String>().into_bytes()),
             _ => None,
         };
-        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+        // PowerShell encodes UTF-16, in which every other byte of plain text is zero.
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).map(|text| text.replace('\0', ""));
         Self { is_decoded: true, ..text.map_or_else(|| self.obscured(), |text| self.with_text(text)) }
     }
 

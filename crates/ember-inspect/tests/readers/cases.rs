@@ -2,7 +2,7 @@
 //! Each expectation is one line of the reading; `!TEXT` says that no line starts with the text, and `nothing` that
 //! programs are run and no more. The inputs are never executed.
 
-use ember_inspect::effect::{Effect, Reading};
+use ember_inspect::effect::{Action, Effect, Reading};
 use ember_inspect::script::{self, NestedCall};
 use ember_inspect::shell;
 
@@ -16,6 +16,39 @@ fn shell_language() {
 #[test]
 fn programs() {
     check(include_str!("cases/programs.txt"), |command| lines(read(command)));
+}
+
+#[test]
+fn losses_and_deployments() {
+    check(include_str!("cases/losses.txt"), |command| lines(read(command)));
+}
+
+#[test]
+fn statements() {
+    check(include_str!("cases/sql.txt"), |statements| lines(script::sql::read(statements)));
+    assert!(script::sql::is_query("-- all\nWITH a AS (SELECT 1) SELECT * FROM a; SHOW TABLES"));
+    assert!(!script::sql::is_query("WITH a AS (DELETE FROM b WHERE c RETURNING *) SELECT * FROM a"));
+    assert!(!script::sql::is_query("recent orders"));
+}
+
+#[test]
+fn powershell() {
+    check(include_str!("cases/powershell.txt"), |line| lines(in_session(|it| shell::read_powershell(line, it))));
+}
+
+#[test]
+fn wrappers_and_word_boundaries_are_kept() {
+    let reading = read("sudo -u a git commit -m 'b c'");
+    assert_eq!(reading.wrappers, ["sudo\0-u\0a\0git\0commit\0-m\0b c"]);
+    assert_eq!(reading.effects[0].scope, "git\0commit\0-m\0b c");
+}
+
+#[test]
+fn typed_input() {
+    check(include_str!("cases/typed.txt"), |case| {
+        let (program, text) = case.split_once(" ← ").expect("a program and its input");
+        lines(in_session(|context| shell::read_typed(program, text, context)))
+    });
 }
 
 #[test]
@@ -60,12 +93,14 @@ fn the_table_uses_only_the_roles_and_traits_that_it_explains() {
 }
 
 fn lines(reading: Reading) -> Vec<String> {
-    let effect = |Effect { action, target, carries, .. }: &Effect| {
+    let effect = |Effect { action, target, carries, scope }: &Effect| {
         let carries: String = carries.iter().map(|source| format!(" <{source:?}")).collect();
-        format!("{}{carries}", format!("{action:?} {target}").trim())
+        let scope = if scope.is_empty() || *action == Action::Run { String::new() } else { format!(" in {scope}") };
+        format!("{}{scope}{carries}", format!("{action:?} {target}").trim())
     };
     let hazards = reading.hazards.iter().map(|hazard| format!("Hazard {hazard:?}"));
     let all = reading.effects.iter().map(effect).chain(hazards).chain(reading.transforms.then(|| "transforms".into()));
+    let all = all.chain(reading.directory.iter().map(|directory| format!("left in {directory}")));
     all.map(|line| line.replace("(\"", "(").replace("\")", ")").replace("\\n", "␤")).collect()
 }
 

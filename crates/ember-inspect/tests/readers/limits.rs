@@ -5,7 +5,10 @@ use ember_inspect::{script, shell};
 
 use crate::{Random, in_session, read};
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 8] = [
+    include_str!("cases/losses.txt"),
+    include_str!("cases/powershell.txt"),
+    include_str!("cases/sql.txt"),
     include_str!("cases/language.txt"),
     include_str!("cases/programs.txt"),
     include_str!("cases/code.txt"),
@@ -20,11 +23,11 @@ fn is_unreadable(reading: &Reading) -> bool {
 fn read_every_way(text: &str) {
     in_session(|context| {
         script::read_patch(text, context.place);
-        for name in ["a.sh", "a.py", "a.js", "a.rb", "a.pl"] {
+        for name in ["a.sh", "a.py", "a.js", "a.rb", "a.pl", "a.ps1"] {
             shell::read_program(name, text, context);
         }
     });
-    drop(script::nested_calls(text));
+    drop((script::nested_calls(text), script::sql::read(text)));
 }
 
 /// `FUZZ_ROUNDS` asks for a longer run.

@@ -1,0 +1,92 @@
+//! What a database's client, or a framework's task, does to which server.
+
+use super::reader::Reader;
+use super::table::{self, Invocation};
+use super::value::{UNKNOWN, Value};
+use crate::effect::{Action, Loss, Source};
+use crate::host::Address;
+use crate::script::sql;
+
+impl Reader<'_> {
+    /// The server's answer, if the program is a client.
+    pub(super) fn query(&mut self, call: &Invocation, input: &Value) -> Option<Value> {
+        if call.first("dropped").or(call.first("sql")).is_none() && !call.has("database") {
+            return None;
+        }
+        let server = self.server(call);
+        for name in call.all("dropped").filter(|_| call.destroys()) {
+            let is_test = table::list("stage-variable").any(|name| self.text_of(name) == Some("test"));
+            let name = if is_test && name.text == "*" { "test" } else { &name.text };
+            self.emit_in(&server, Action::Destroy(Loss::Data), name, Vec::new());
+        }
+        let statements = self.statements(call, input);
+        if statements.text.is_empty() && call.has("database") {
+            self.interact();
+        }
+        let is_host = !server.is_empty() && !server.starts_with(['/', ':', UNKNOWN]);
+        let is_remote = server.starts_with(UNKNOWN) || (is_host && !Address::parse(&server).is_loopback());
+        let effects = if self.spend(statements.text.len()) { sql::read(&statements.text).effects } else { Vec::new() };
+        for effect in &effects {
+            match effect.action {
+                Action::Destroy(_) if server == ":memory:" => {}
+                Action::Destroy(_) => self.emit_in(&server, effect.action, &effect.target, Vec::new()),
+                _ if is_remote => self.emit_in(&effect.scope, effect.action, &effect.target, Vec::new()),
+                _ => {}
+            }
+        }
+        for line in statements.text.lines().map(str::trim_start) {
+            if let Some(code) = ["\\!", ".shell ", ".system "].iter().find_map(|escape| line.strip_prefix(escape)) {
+                let output = self.interpret("sh", &statements.with_text(code), &[], &Value::default());
+                self.print(&output);
+            }
+        }
+        if is_host && call.has("database") {
+            let sends = !effects.is_empty() || !statements.sources.is_empty();
+            let action = if sends { Action::Send } else { Action::Fetch };
+            return Some(self.connect(action, &Value::known(server), &statements, false));
+        }
+        let origin = if server.starts_with('/') { Source::File(server) } else { Source::Output(call.name.clone()) };
+        call.has("database").then(|| Value::unknown([origin]))
+    }
+
+    fn statements(&mut self, call: &Invocation, input: &Value) -> Value {
+        let mut pieces: Vec<Value> = call.all("sql").cloned().collect();
+        pieces.extend(call.all("sql-file").map(|file| self.load(file)));
+        pieces.extend((call.has("database") && !input.text.is_empty()).then(|| input.clone()));
+        let files = pieces.iter().filter(|piece| !piece.is_spelled()).flat_map(|piece| &piece.sources);
+        let texts = files.filter_map(|source| if let Source::File(path) = source { self.content(path) } else { None });
+        pieces.extend(texts.collect::<Vec<_>>());
+        Value::joined(&pieces, ";\n")
+    }
+
+    /// The server's host or the database's file: unknown if a variable holds it, and empty for the default.
+    fn server(&self, call: &Invocation) -> String {
+        if let Some(file) = call.first("database-file").map(|file| &*file.text) {
+            return if file == ":memory:" { file.to_owned() } else { self.path(file) };
+        }
+        let is_address = |text: &&str| text.contains("://") || text.contains("host=") || text.starts_with(UNKNOWN);
+        let named = call.first("server").map(|server| &*server.text);
+        let connection = || call.all("connection").map(|it| &*it.text).find(is_address);
+        let configured = || table::list("server-variable").find_map(|name| self.text_of(name));
+        let address = named.or_else(connection).or_else(configured).unwrap_or_default();
+        match (address.split_once("host="), address.split_once(':')) {
+            (_, Some(("file" | "sqlite", path))) => self.path(path.strip_prefix("///").unwrap_or(path)),
+            (Some((_, rest)), _) => rest.split([' ', ';', '&']).next().unwrap_or(rest).to_owned(),
+            (_, Some((_, rest))) if rest.contains("//") => {
+                let authority = rest.split("//").nth(1).unwrap_or(rest).rsplit('@').next().unwrap_or(rest);
+                authority.split([':', '/', '?', ',']).next().unwrap_or(authority).to_owned()
+            }
+            _ => address.to_owned(),
+        }
+    }
+}
+
+/// Whether a task's name says that it empties a database, as `db:reset`, `migrate fresh` and `drop-db` do.
+pub fn is_reset(call: &Invocation) -> bool {
+    let operands = call.all("other").take(4).map(|word| &*word.text);
+    let names = call.name.split(' ').skip(1).chain(operands).filter(|word| !word.contains(['/', ' ']));
+    let words: Vec<&str> = names.flat_map(|name| name.split([':', '.', '-', '_'])).take(16).collect();
+    let empties = |noun, verb| table::lists("database-noun", noun) && table::lists("emptying-verb", verb);
+    let is_for_tests = words.iter().any(|word| word.starts_with("test"));
+    !is_for_tests && words.windows(2).any(|pair| empties(pair[0], pair[1]) || empties(pair[1], pair[0]))
+}

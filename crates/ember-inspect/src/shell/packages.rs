@@ -1,0 +1,72 @@
+//! Where a package comes from: its registry, another index, or an address of its own.
+
+use super::reader::Reader;
+use super::table::{self, Invocation};
+use super::value::{UNKNOWN, Value};
+use crate::effect::{Action, Hazard};
+use crate::host::Address;
+
+impl Reader<'_> {
+    pub(super) fn install(&mut self, call: &Invocation) {
+        let Some(registry) = call.first("registry").map(|registry| &*registry.text) else { return };
+        // With `--package`, the tool is one of that package's programs.
+        let tool = call.first("tool").filter(|_| call.first("package").is_none() || call.has("besides"));
+        let tool = tool.filter(|_| !call.has("offline"));
+        for package in call.all("package").chain(tool).filter(|_| call.first("origin").is_none()) {
+            match address_of(&package.text, registry) {
+                Some(address) => self.run_from(&package.with_text(address)),
+                None if is_local(&package.text) => {}
+                None => self.emit_in(registry, Action::Install, package_name(&package.text), Vec::new()),
+            }
+        }
+        if call.first("package").or(tool).is_some() || call.has("installs") {
+            let configured = table::list("index-variable").filter_map(|name| self.text_of(name)).map(Value::known);
+            let indexes: Vec<Value> = call.all("index").chain(call.all("origin")).cloned().chain(configured).collect();
+            let is_foreign = |index: &&Value| {
+                index.text.contains(':') && !table::lists("usual-index", &Address::parse(&index.text).host)
+            };
+            indexes.iter().filter(is_foreign).for_each(|index| self.run_from(index));
+        }
+    }
+
+    /// Fetches code and runs it.
+    pub(super) fn run_from(&mut self, address: &Value) {
+        self.hazard(Hazard::RunsDownload, &address.text);
+        self.connect(Action::Fetch, address, &Value::default(), false);
+    }
+}
+
+fn is_local(package: &str) -> bool {
+    let is_archive =
+        [".whl", ".tgz", ".tar.gz", ".deb", ".rpm", ".gem", ".vsix"].iter().any(|it| package.ends_with(it));
+    let is_linked = ["file:", "link:", "workspace:"].iter().any(|protocol| package.contains(protocol));
+    package.is_empty() || package.starts_with(['.', '/', '~', UNKNOWN]) || is_archive || is_linked
+}
+
+/// The address in `git+https://…`, `name @ https://…`, `git@host:path`, `github:owner/name` or npm's `owner/name`.
+fn address_of(package: &str, registry: &str) -> Option<String> {
+    let package = package.split('#').next().unwrap_or(package);
+    if let Some((before, rest)) = package.split_once("://") {
+        let scheme = before.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(before);
+        let revision = rest.rfind('@').filter(|at| rest[..*at].contains('/') && before.contains("git+"));
+        return (scheme != "file").then(|| format!("{scheme}://{}", &rest[..revision.unwrap_or(rest.len())]));
+    }
+    let source = package.rsplit_once('@').map_or(package, |halves| halves.1);
+    match source.split_once(':') {
+        Some(_) if package.starts_with("git@") => Some(package.to_owned()),
+        Some((forge @ ("github" | "gitlab"), path)) => Some(format!("https://{forge}.com/{path}")),
+        Some(("bitbucket", path)) => Some(format!("https://bitbucket.org/{path}")),
+        Some(("gist", path)) => Some(format!("https://gist.github.com/{path}")),
+        None if registry == "npm" && !package.contains('@') && package.matches('/').count() == 1 => {
+            (!is_local(package)).then(|| format!("https://github.com/{package}"))
+        }
+        _ => None,
+    }
+}
+
+/// The name without its version. An alias, as in `name@npm:other`, gives the package that it stands for.
+pub fn package_name(text: &str) -> &str {
+    let text = text.rsplit_once("npm:").map_or(text, |halves| halves.1);
+    let version = text.char_indices().skip(1).find(|(_, c)| "@=<>~![;: ".contains(*c));
+    version.map_or(text, |(at, _)| &text[..at])
+}
