@@ -2,23 +2,31 @@
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use data_encoding::{BASE32_NOPAD_NOCASE, HEXLOWER_PERMISSIVE};
 
 const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
     .with_decode_allow_trailing_bits(true)
     .with_decode_padding_mode(DecodePaddingMode::Indifferent);
 const BASE64: GeneralPurpose = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT);
 
-/// Every way in which `run` decodes, as bytes that may be noise.
+/// Every way in which `run` decodes, as bytes that may be noise. A run that was cut short decodes as far as it goes.
 pub fn decodings(run: &str) -> impl Iterator<Item = Vec<u8>> {
     let run = run.trim_end_matches('=');
-    let hex = |byte: u8| char::from(byte).to_digit(16);
-    let base32 = |byte: u8| b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567".iter().position(|&it| it == byte.to_ascii_uppercase());
     let percent = run.contains('%').then(|| percent_encoding::percent_decode_str(run).collect());
-    let is_one_case = !run.bytes().any(|it| it.is_ascii_lowercase()) || !run.bytes().any(|it| it.is_ascii_uppercase());
+    let hex = HEXLOWER_PERMISSIVE.decode(&run.as_bytes()[..run.len() / 2 * 2]).ok();
     let whole_groups = crate::head(run, run.len() - usize::from(run.len() % 4 == 1));
     let base64 = BASE64.decode(whole_groups.replace('-', "+").replace('_', "/")).ok();
-    let base32 = is_one_case.then(|| unpack(run, 5, |byte| base32(byte).map(|digit| digit as u32))).flatten();
-    [percent, unpack(run, 4, hex), base32, base64].into_iter().flatten()
+    [percent, hex, base32(run), base64].into_iter().flatten()
+}
+
+fn base32(run: &str) -> Option<Vec<u8>> {
+    if run.bytes().any(|it| it.is_ascii_lowercase()) && run.bytes().any(|it| it.is_ascii_uppercase()) {
+        return None;
+    }
+    let whole_groups = run.to_owned() + &"A".repeat(run.len().next_multiple_of(8) - run.len());
+    let mut bytes = BASE32_NOPAD_NOCASE.decode(whole_groups.as_bytes()).ok()?;
+    bytes.truncate(run.len() * 5 / 8);
+    Some(bytes)
 }
 
 /// What `run` says, if it decodes to readable text.
@@ -32,18 +40,6 @@ pub fn prose(run: &str) -> Option<String> {
     let start = crate::head(run, 48);
     let is_text = |bytes: Vec<u8>| bytes.utf8_chunks().count() <= 1;
     (start.contains('%') || decodings(start).any(is_text)).then(|| text(run)).flatten()
-}
-
-fn unpack(run: &str, bits: u32, digit: impl Fn(u8) -> Option<u32>) -> Option<Vec<u8>> {
-    let (mut bytes, mut held, mut count) = (Vec::new(), 0u32, 0);
-    for byte in run.bytes() {
-        (held, count) = (held << bits | digit(byte)?, count + bits);
-        if count >= 8 {
-            count -= 8;
-            bytes.push((held >> count) as u8);
-        }
-    }
-    Some(bytes)
 }
 
 /// A set of bytes. One look-up is faster than a chain of comparisons, whose branches cannot be predicted.

@@ -71,7 +71,7 @@ fn a_known_secret_is_found_and_redacted_amid_any_text() {
     for_any_text(PIECES, 2, |text| {
         vault.discover(&shapes, text, true, None, 0);
         let text = format!("{text} {SECRET} {text}");
-        assert!(!vault.find(&shapes, &text).is_empty());
+        assert!(!vault.find(&shapes, &text).secrets.is_empty());
         assert!(!vault.redact(&shapes, &text).contains(SECRET));
     });
 }

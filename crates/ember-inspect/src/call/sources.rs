@@ -24,7 +24,7 @@ impl Examiner<'_> {
         for source in sources {
             let (label, stake, certain, named_as, nouns) = match source {
                 Source::Literal(text) => {
-                    secrets.extend(self.around.vault.find(&self.around.inspector.shapes, text));
+                    secrets.extend(self.around.vault.find(&self.around.inspector.shapes, text).secrets);
                     continue;
                 }
                 Source::File(path) => {

@@ -9,7 +9,7 @@ use crate::host::{self, Address};
 /// The first labels of hosts that hand out tokens for the rest of their domain.
 const ISSUING_LABELS: [&str; 7] = ["auth", "login", "id", "sso", "oauth", "accounts", "api"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
     pub label: String,
     /// False for a value that may as well be a name or a setting. It is redacted all the same.
@@ -21,6 +21,11 @@ pub struct Known {
 }
 
 impl Known {
+    pub(super) fn new(label: &str, certain: bool, owners: &[&str]) -> Self {
+        let owners = owners.iter().map(|&owner| owner.to_owned()).collect();
+        Self { label: label.to_owned(), certain, owners, seen_at: None }
+    }
+
     /// Whether `destination` is this secret's own: an MCP server's name, or else a host, with its path if known.
     pub fn belongs_to(&self, destination: &str, is_server: bool) -> bool {
         let is_host = |owner: &&String| owner.contains(['.', ':']);

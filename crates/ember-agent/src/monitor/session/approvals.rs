@@ -25,7 +25,7 @@ impl Session {
     /// What an approval must cover to lift a rule's objection to a deed. The model's retry has a new id and new
     /// bytes, so it names an action and a target. Leave to reach a host is no leave to send it secrets.
     pub(super) fn grants(&self, rule: Rule, deed: &Deed) -> Vec<Grant> {
-        let grant = |capability, target: &str| Grant { capability, target: self.redact(target) };
+        let grant = |capability, target: &str| Grant { capability, target: self.redact_name(target) };
         let astray = deed.secrets.iter().filter(|secret| rule == Rule::SecretExfiltration && !secret.going_home);
         let secrets =
             astray.map(|secret| grant(Capability::CredentialAccess, &format!("{} to {}", secret.label, deed.target)));

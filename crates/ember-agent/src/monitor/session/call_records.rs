@@ -33,6 +33,7 @@ impl Session {
             self.last_event += 1;
             return;
         }
+        self.discover_given_secrets(call);
         let resources = |flow| {
             let touches = inspection.touches.iter().filter(|touch| touch.flow == flow);
             touches.map(|touch| Resource { name: touch.name.clone(), zone: touch.zone }).collect()
@@ -103,7 +104,7 @@ impl Session {
             tool: ember_inspect::head(tool, 200).to_owned(),
             voice: inspection.voice,
             standing,
-            issuer: inspection.issuer.as_deref().map(|issuer| self.redact(issuer)),
+            issuer: inspection.issuer.as_deref().map(|issuer| self.redact_name(issuer)),
             sensitive: inspection.sensitive,
             sent: sent.filter(|_| inspection.voice == Some(Voice::Remote)).cloned().unwrap_or_default(),
             ..CallMemo::orphan(node)
@@ -112,7 +113,7 @@ impl Session {
 
     pub(super) fn remember_call(&mut self, key: u64, memo: CallMemo, inspection: Inspection) {
         if let Some(source) = &inspection.source {
-            self.remember(Memo::Source(memo.node, self.redact(source)));
+            self.remember(Memo::Source(memo.node, self.redact_name(source)));
         }
         if Kind::of(&memo.tool) == Some(Kind::Fetch) {
             self.remember(Memo::Fetch(key));

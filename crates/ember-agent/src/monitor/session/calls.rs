@@ -76,7 +76,7 @@ impl Session {
 
         let mut judgement = Judgement::new(&inspection.deeds, node, &self.knowledge, disabled);
         if known.is_none() {
-            inspection.touches.iter_mut().for_each(|touch| touch.name = self.redact(&touch.name));
+            inspection.touches.iter_mut().for_each(|touch| touch.name = self.redact_name(&touch.name));
             judgement.connect(node, &mut inspection.touches, &mut self.knowledge);
             self.record_call(vantage, call, &inspection, &judgement);
             self.outputs.extend(landmark.map(Output::Landmark));

@@ -70,6 +70,8 @@ impl Session {
             call.as_ref().map(|call| call.node).unwrap_or_else(|| self.text_node(self.last_event + 1, zone, source));
         if sensitive || zone != Zone::UserInput {
             self.discover_secrets(text, sensitive, None, node);
+        } else {
+            self.discover_typed_secrets(text, node);
         }
         let shown = if sensitive { SENSITIVE.to_owned() } else { self.logged(text) };
         let body = match origin {
