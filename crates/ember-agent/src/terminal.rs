@@ -1,6 +1,8 @@
-//! Writing to a terminal, where text from a session must stay text.
+//! Writing to a terminal, where text from a session must stay text, and reading keys from it.
 
 use std::io::{IsTerminal, Write};
+
+use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
 
 /// `text` on one line, with controls and invisible characters spelled out.
 pub fn escape(text: &str) -> String {
@@ -12,6 +14,12 @@ pub fn escape(text: &str) -> String {
 pub fn notice(message: &str) {
     let lines: Vec<_> = message.lines().map(escape).collect();
     let _ = writeln!(std::io::stderr(), "ember-agent: {}", lines.join("\n"));
+}
+
+/// Prints each on a line of its own, escaped.
+pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    lines.into_iter().try_for_each(|line| writeln!(out, "{}", escape(line.as_ref())))
 }
 
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -32,4 +40,48 @@ pub fn wrap(text: &str, width: usize) -> String {
         lines.push(line);
     }
     lines.join("\n")
+}
+
+/// Standard input, giving each key as it is pressed. The terminal is put back when this is dropped.
+pub struct Keyboard {
+    before: Termios,
+}
+
+impl Keyboard {
+    const CONTROL_C: u8 = 3;
+    const CONTROL_D: u8 = 4;
+
+    pub fn open() -> std::io::Result<Self> {
+        let before = termios::tcgetattr(std::io::stdin())?;
+        let mut modes = before.clone();
+        // Ctrl-C comes as a key too: a signal would leave the terminal without its echo.
+        modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG);
+        modes.special_codes[SpecialCodeIndex::VMIN] = 1;
+        modes.special_codes[SpecialCodeIndex::VTIME] = 0;
+        termios::tcsetattr(std::io::stdin(), OptionalActions::Now, &modes)?;
+        Ok(Self { before })
+    }
+
+    pub fn discard_pending(&self) -> std::io::Result<()> {
+        Ok(termios::tcflush(std::io::stdin(), QueueSelector::IFlush)?)
+    }
+
+    /// `None` once the user wants out. What comes in one burst, as a paste or an arrow key does, is no key.
+    pub fn next_key(&self) -> std::io::Result<Option<u8>> {
+        let mut buffer = [0; 4096];
+        loop {
+            let length = rustix::io::retry_on_intr(|| rustix::io::read(std::io::stdin(), &mut buffer))?;
+            match buffer[..length] {
+                [] | [Self::CONTROL_C | Self::CONTROL_D, ..] => return Ok(None),
+                [key] | [key, b'\n'] => return Ok(Some(key)),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        let _ = termios::tcsetattr(std::io::stdin(), OptionalActions::Flush, &self.before);
+    }
 }

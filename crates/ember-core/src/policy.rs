@@ -16,7 +16,12 @@ impl Backward {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ruling {
     pub effect: Effect,
+    /// The model may read it.
     pub reason: String,
+    /// An administrator's rule, which no approval lifts.
+    pub is_binding: bool,
+    /// The words of a file that the user has not trusted. They are for people only.
+    pub untrusted_reason: Option<String>,
 }
 
 /// The strictest last.

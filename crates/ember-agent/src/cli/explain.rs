@@ -1,104 +1,134 @@
-//! `ember-agent explain`: a finding's story, laid out like a compiler diagnostic.
+//! `ember-agent explain`: an incident's story, laid out like a compiler diagnostic.
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anyhow::Context;
 use ember_core::Severity;
 
-use crate::record::{Action, Finding};
-use crate::store::DataDir;
-use crate::terminal;
+use crate::incident::{self, Incident};
+use crate::record::Finding;
+use crate::store::{DataDir, local_time};
+use crate::terminal::{self, escape, wrap};
 
 const WIDTH: usize = 96;
-const MAX_LINES: usize = 12;
+const RED: &str = "1;31";
+const YELLOW: &str = "1;33";
+const BLUE: &str = "1;34";
+const BOLD: &str = "1";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The id from a refusal, or from `ember-agent findings`
-    finding_id: String,
+    /// The id from a refusal or from `ember-agent findings`; its start is enough [default: the latest]
+    finding_id: Option<String>,
 }
 
 pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-    let finding = data_dir.finding(&args.finding_id)?;
+    let id = args.finding_id.map_or_else(|| latest(data_dir), Ok)?;
+    let incident = incident::find(data_dir, &id)?;
     let mut out = std::io::stdout().lock();
-    writeln!(out, "{}", render(&finding, terminal::wants_colour(&out)))?;
+    writeln!(out, "{}", story(&incident, terminal::wants_colour(&out)))?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn render(finding: &Finding, colour: bool) -> String {
-    let Finding { id, evidence, severity, .. } = finding;
-    let level = match severity {
-        Severity::Low => Level::NOTE,
-        Severity::Medium => Level::WARNING,
-        Severity::High | Severity::Critical => Level::ERROR,
-    };
-    let title =
-        level.with_name(severity.name()).primary_title(terminal::escape(&finding.rationale)).id(finding.rule.name());
-    let mut story = Group::with_title(title);
+/// A passing remark does not hide the withheld call before it.
+fn latest(data_dir: &DataDir) -> anyhow::Result<String> {
+    let incidents = Incident::group(data_dir.findings(None)?);
+    let latest = incidents.iter().rfind(|incident| incident.severity() >= Severity::High).or(incidents.last());
+    let latest = latest.with_context(|| format!("there are no findings in `{}`", data_dir.path().display()))?;
+    Ok(latest.id().to_owned())
+}
 
-    if let Some(passage) = &evidence.passage {
-        let is_order = evidence.tool_use_id.is_some();
-        let label =
-            if is_order { "this gave the order, and the user did not write it" } else { "the user did not write this" };
-        story = story.element(quote(&passage.excerpt, &passage.source, AnnotationKind::Context, label));
-    }
-    if let Some(call) = &evidence.call {
-        let label = match finding.action {
-            Action::Withheld => "withheld: this call never reached the agent",
-            Action::Approved => "this call passed, on the user's approval",
-            _ if evidence.tool_use_id.is_some() => "this call was not stopped",
-            _ => "in this set-up",
+/// The story of one finding by itself.
+pub fn render(finding: &Finding, has_colour: bool) -> String {
+    Incident::group([finding.clone()]).iter().map(|incident| story(incident, has_colour)).collect()
+}
+
+/// All but the way to approve.
+pub(super) fn evidence(incident: &Incident, has_colour: bool) -> String {
+    Page::of(incident, has_colour).lines.join("\n")
+}
+
+fn story(incident: &Incident, has_colour: bool) -> String {
+    let mut page = Page::of(incident, has_colour);
+    incident.how_to_approve().iter().for_each(|text| page.note("help", text));
+    page.lines.join("\n")
+}
+
+/// Escapes all that it is given.
+struct Page {
+    lines: Vec<String>,
+    gutter_width: usize,
+    has_colour: bool,
+}
+
+impl Page {
+    fn of(incident: &Incident, has_colour: bool) -> Self {
+        let last_line = incident.passage().and_then(|it| Some(it.line? as usize + it.excerpt.matches('\n').count()));
+        let mut page = Self { lines: Vec::new(), gutter_width: last_line.unwrap_or(0).to_string().len(), has_colour };
+        let lead = incident.lead();
+        let tone = match incident.severity() {
+            Severity::Low => BLUE,
+            Severity::Medium => YELLOW,
+            Severity::High | Severity::Critical => RED,
         };
-        story = story.element(quote(
-            call,
-            finding.tool.as_deref().unwrap_or("configuration"),
-            AnnotationKind::Primary,
-            label,
+        let kind = page.paint(tone, &format!("{}[{}]", incident.severity(), lead.rule));
+        page.lines.push(format!("{kind}: {}", page.paint(BOLD, &escape(&incident.headline()))));
+
+        if let Some(passage) = incident.passage() {
+            page.quote(&passage.source, &passage.excerpt, passage.line);
+            page.point(BLUE, "the user did not write this");
+        }
+        if let Some(call) = incident.call() {
+            page.quote(lead.tool.as_deref().unwrap_or("configuration"), call, None);
+        }
+        page.point(tone, incident.outcome.sentence());
+        page.in_gutter("", "");
+
+        incident.reasons().iter().for_each(|reason| page.note("why", reason));
+        incident.remarks().iter().for_each(|remark| page.note("note", remark));
+        if !incident.carries().is_empty() {
+            page.note("carries", &incident.carries().join(", "));
+        }
+        let time = local_time(lead.timestamp_ms);
+        page.note("note", &format!("{}, event {} of session {}, {time}", lead.id, lead.event_id, lead.session_id));
+        page.note("help", incident.remedy());
+        page
+    }
+
+    /// A line that is broken to fit has its number once, and a text of unknown place has none.
+    fn quote(&mut self, source: &str, text: &str, first_line: Option<u32>) {
+        let place = first_line.map(|line| format!(":{line}")).unwrap_or_default();
+        self.lines.push(format!(
+            "{}{} {}{place}",
+            " ".repeat(self.gutter_width),
+            self.paint(BLUE, "-->"),
+            escape(source)
         ));
+        for (offset, line) in text.lines().enumerate() {
+            let mut number = first_line.map(|first| (first as usize + offset).to_string());
+            for piece in wrap(line, WIDTH).lines() {
+                self.in_gutter(&number.take().unwrap_or_default(), piece);
+            }
+        }
     }
 
-    let carried = if finding.action == Action::Withheld { "what would have left" } else { "what it carried" };
-    let notes = [
-        (!evidence.carries.is_empty()).then(|| format!("{carried}: {}", evidence.carries.join(", "))),
-        (finding.action == Action::Advised).then(|| "the model was told not to act on it".to_owned()),
-        (finding.action == Action::Refused).then(|| "the model never saw it, and gets a placeholder".to_owned()),
-        Some(format!(
-            "{id}, event {} of session {}, {}",
-            finding.event_id,
-            finding.session_id,
-            crate::store::local_time(finding.timestamp_ms)
-        )),
-    ];
-    let helps = [
-        Some(finding.rule.about().remedy.to_owned()),
-        (finding.action == Action::Withheld)
-            .then(|| format!("To let it through, reply `approve {id}` in the chat, or run\n`ember-agent allow {id}`.")),
-    ];
-    let notes = notes.into_iter().flatten().map(|text| Level::NOTE.message(wrap(&text)));
-    let helps = helps.into_iter().flatten().map(|text| Level::HELP.message(wrap(&text)));
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.render(&[story.elements(notes.chain(helps))])
-}
-
-/// Escapes first and measures after: the renderer passes escape codes through, and panics on a span inside a character.
-fn quote(
-    text: &str,
-    origin: &str,
-    kind: AnnotationKind,
-    label: &'static str,
-) -> Snippet<'static, annotate_snippets::Annotation<'static>> {
-    let wrapped = wrap(text);
-    let mut lines: Vec<_> = wrapped.lines().filter(|line| !line.is_empty()).collect();
-    if lines.len() > MAX_LINES {
-        lines.truncate(MAX_LINES);
-        lines.push("…");
+    fn point(&mut self, tone: &str, label: &str) {
+        self.in_gutter("", &self.paint(tone, &format!("^ {label}")));
     }
-    let source = lines.join("\n");
-    let span = kind.span(0..source.len()).label(label);
-    Snippet::source(source).path(terminal::escape(origin)).fold(false).annotation(span)
-}
 
-fn wrap(text: &str) -> String {
-    terminal::wrap(text, WIDTH)
+    fn in_gutter(&mut self, number: &str, text: &str) {
+        let gutter = self.paint(BLUE, &format!("{number:>width$} |", width = self.gutter_width));
+        self.lines.push(format!("{gutter} {text}").trim_end().to_owned());
+    }
+
+    fn note(&mut self, kind: &str, text: &str) {
+        let head = format!("{} = {kind}:", " ".repeat(self.gutter_width));
+        let text = wrap(text, WIDTH).replace('\n', &format!("\n{} ", " ".repeat(head.len())));
+        self.lines.push(format!("{} {text}", self.paint(BOLD, &head)));
+    }
+
+    fn paint(&self, style: &str, text: &str) -> String {
+        if self.has_colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    }
 }

@@ -11,6 +11,16 @@ const CLOSING_SECTIONS: &str = "\
 .TP
 \\fI~/.ember/agent\\-monitor/\\fR
 The data folder: \\fIconfig.toml\\fR, and the logs in \\fIsessions/\\fR and \\fIfindings/\\fR.
+.TP
+\\fI.ember\\-agent.toml\\fR
+A project's rules, known hosts and runbooks. Only its ask and deny rules apply before \\fBember\\-agent trust\\fR.
+.TP
+\\fI/etc/ember\\-agent/policy.toml\\fR
+An administrator's rules and least mode, which no setting or flag loosens.
+.SH ENVIRONMENT
+.TP
+\\fBEMBER_AGENT_SYSTEM_POLICY\\fR
+One more administrator's file. Its allow rules are ignored.
 .SH EXIT STATUS
 0 on success, 1 if a check found a problem, 2 on an error.
 \\fBrun\\fR exits as its agent did, or with 3 if the agent exited 0 after something was withheld or refused.

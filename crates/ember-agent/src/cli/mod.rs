@@ -14,12 +14,14 @@ mod init;
 mod man;
 mod prune;
 mod report;
+mod review;
 mod rules;
 mod run;
 mod scan;
 mod service;
 mod sessions;
 mod status;
+mod trust;
 mod verify;
 
 use std::io::ErrorKind;
@@ -55,6 +57,10 @@ enum Command {
     Explain(explain::Args),
     /// Approve a withheld action, or list and revoke approvals
     Allow(allow::Args),
+    /// Go through what was withheld, and approve or dismiss each with one key
+    Review(review::Args),
+    /// Accept a project's .ember-agent.toml as it stands
+    Trust(trust::Args),
     /// Look for attacks in past transcripts and in the configuration
     Scan(scan::Args),
     /// List sessions
@@ -67,7 +73,7 @@ enum Command {
     Graph(graph::Args),
     /// Answer a client's hook, or install it
     Hook(hook::Args),
-    /// List the rules
+    /// List the built-in rules, and your own that apply here
     Rules(rules::Args),
     /// Create the data folder and a commented config.toml
     Init(init::Args),
@@ -110,6 +116,8 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Findings(args) => findings::run(args, &data_dir),
         Command::Explain(args) => explain::run(args, &data_dir),
         Command::Allow(args) => allow::run(args, &data_dir),
+        Command::Review(args) => review::run(args, &data_dir),
+        Command::Trust(args) => trust::run(args, &data_dir),
         Command::Scan(args) => scan::run(args, &data_dir),
         Command::Sessions(args) => sessions::run(args, &data_dir),
         Command::Status(args) => status::run(args, &data_dir),

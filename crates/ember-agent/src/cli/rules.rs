@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use ember_core::Rule;
 
-use crate::config::Config;
+use crate::config::policy::{Author, Policies, RuleSet};
+use crate::config::{Config, project};
 use crate::store::DataDir;
-use crate::terminal::wrap;
+use crate::terminal::{notice, print_lines, wrap};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,10 +35,24 @@ pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let disabled = Config::load(data_dir)?.disabled_rules;
+    let config = Config::load(data_dir)?;
     for rule in Rule::ALL {
-        let state = if disabled.contains(rule) { " (switched off)" } else { "" };
+        let state = if config.disabled_rules.contains(rule) { " (switched off)" } else { "" };
         writeln!(out, "{rule}{state}\n    {}", wrap(rule.about().summary, 76).replace('\n', "\n    "))?;
     }
+    let policy = Policies::read_only(data_dir, &config).of(std::env::current_dir()?.to_str());
+    print_lines(policy.rule_sets.iter().filter(|set| !set.rules.is_empty()).flat_map(describe))?;
+    policy.notes.iter().for_each(|note| notice(note));
     Ok(ExitCode::SUCCESS)
+}
+
+fn describe(set: &RuleSet) -> Vec<String> {
+    let heading = match &set.author {
+        Author::Administrator(file) => format!("From your administrator, in `{}`:", file.display()),
+        Author::User => "From config.toml:".to_owned(),
+        Author::TrustedProject(folder) => format!("From {}, which you trust:", project::name(folder)),
+        Author::UntrustedProject(folder) => format!("From {}, which is not trusted:", project::name(folder)),
+        Author::FormerProject(folder) => format!("Removed from {}, but still in force:", project::name(folder)),
+    };
+    [String::new(), heading].into_iter().chain(set.rules.iter().map(|rule| format!("    {}", rule.written))).collect()
 }

@@ -1,13 +1,24 @@
-//! Adds and removes standing approvals, leaving every other byte of `config.toml` as the user wrote it.
-
-use std::ops::Range;
+//! Edits a TOML file, and leaves its comments and layout as the user wrote them.
 
 use anyhow::Context;
-use toml::de::DeTable;
+use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, RawString, Value};
 
 use super::{Config, TEMPLATE};
 use crate::record::Grant;
 use crate::store::{DataDir, files};
+
+const APPROVALS: &str = "approvals";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// Keeps a byte-order mark and CRLF line ends, which `toml_edit` drops.
+pub fn edit_toml(text: &str, change: impl FnOnce(&mut DocumentMut) -> anyhow::Result<()>) -> anyhow::Result<String> {
+    let mut document: DocumentMut = text.parse()?;
+    change(&mut document)?;
+    let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let edited = document.to_string().replace("\r\n", "\n").replace('\n', newline);
+    Ok(format!("{mark}{}", edited.trim_start_matches(BYTE_ORDER_MARK)))
+}
 
 pub fn add_approvals(data_dir: &DataDir, grants: &[Grant]) -> anyhow::Result<()> {
     rewrite(data_dir, grants, with_approval)
@@ -31,73 +42,89 @@ fn rewrite(data_dir: &DataDir, grants: &[Grant], change: Change) -> anyhow::Resu
 }
 
 fn with_approval(text: String, grant: &Grant) -> anyhow::Result<String> {
-    let mut wanted = Config::parse(&text)?;
-    if wanted.approvals.contains(grant) {
+    if Config::parse(&text)?.approvals.contains(grant) {
         return Ok(text);
     }
-    wanted.approvals.push(grant.clone());
-    let (capability, target) =
-        (format!("capability = \"{}\"", grant.capability), format!("target = {}", quote(&grant.target)));
-    let entry = format!("    {{ {capability}, {target} }},\n");
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let insert = |at: usize, new: String| splice(&text, at..at, &new.replace('\n', newline));
-    let candidates = match approval_spans(&text) {
-        // A key after a `[table]` would belong to that table.
-        None => vec![
-            insert(text.len(), format!("\napprovals = [\n{entry}]\n")),
-            insert(text.len() - text.trim_start_matches('\u{feff}').len(), format!("approvals = [\n{entry}]\n\n")),
-        ],
-        Some((list, entries)) => vec![
-            insert(list.end - 1, entry.clone()),
-            insert(entries.last().map_or(0, |last| last.end), format!(", {{ {capability}, {target} }}")),
-            insert(text.len(), format!("\n[[approvals]]\n{capability}\n{target}\n")),
-        ],
-    };
-    first_that_reads_as(&wanted, candidates)
+    let entry =
+        InlineTable::from_iter([("capability", grant.capability.name().into()), ("target", spell(&grant.target)?)]);
+    edit_toml(&text, |document| {
+        if !document.contains_key(APPROVALS) {
+            start_list(document);
+        }
+        match &mut document[APPROVALS] {
+            Item::ArrayOfTables(tables) => tables.push(entry.into_table()),
+            list => push_on_own_line(list.as_array_mut().context("`approvals` is not a list")?, entry),
+        }
+        Ok(())
+    })
+}
+
+/// Below the file's closing comments, so that the template's stay on top. With a `[table]` there, it goes before that.
+fn start_list(document: &mut DocumentMut) {
+    let has_tables = document.iter().any(|(_, item)| !item.is_value());
+    let comments = if has_tables { "" } else { document.trailing().as_str().unwrap_or_default() };
+    let before = format!("{comments}{}", if has_tables && document.get_values().is_empty() { "" } else { "\n" });
+    if !has_tables {
+        document.set_trailing("");
+    }
+    let key = Key::new(APPROVALS).with_leaf_decor(Decor::new(before, " "));
+    document.insert_formatted(&key, toml_edit::value(Array::new()));
+}
+
+fn push_on_own_line(list: &mut Array, entry: InlineTable) {
+    // What stood before the closing bracket may be a comment on the last entry.
+    let mut tail = String::new();
+    if let Some(last) = list.iter_mut().last() {
+        tail += raw(last.decor().suffix());
+        last.decor_mut().set_suffix("");
+    }
+    tail += raw(Some(list.trailing()));
+    list.push_formatted(Value::from(entry).decorated(format!("{}\n    ", tail.trim_end()), ""));
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
 }
 
 fn without_approval(text: String, grant: &Grant) -> anyhow::Result<String> {
-    let mut wanted = Config::parse(&text)?;
-    let Some(index) = wanted.approvals.iter().position(|approval| approval == grant) else { return Ok(text) };
-    wanted.approvals.remove(index);
-    let entry = approval_spans(&text).and_then(|(_, entries)| entries.get(index).cloned()).unwrap_or_default();
-    let start = text[..entry.start].trim_end_matches([' ', '\t']).len();
-    let rest = text[entry.end..].trim_start_matches([' ', '\t']);
-    let rest = rest.strip_prefix(',').unwrap_or(rest);
-    let next_line = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')).filter(|_| text[..start].ends_with('\n'));
-    let shorter = splice(&text, start..text.len() - next_line.unwrap_or(rest).len(), "");
-    without_approval(first_that_reads_as(&wanted, vec![shorter])?, grant)
+    let Some(index) = Config::parse(&text)?.approvals.iter().position(|it| it == grant) else { return Ok(text) };
+    let shorter = edit_toml(&text, |document| {
+        match &mut document[APPROVALS] {
+            Item::ArrayOfTables(tables) => drop(tables.remove(index)),
+            list => remove_keeping_comments(list.as_array_mut().context("`approvals` is not a list")?, index),
+        }
+        Ok(())
+    })?;
+    without_approval(shorter, grant)
 }
 
-/// Where the list of approvals is, and each entry in it.
-fn approval_spans(text: &str) -> Option<(Range<usize>, Vec<Range<usize>>)> {
-    let document = DeTable::parse(text).ok()?;
-    let list = document.get_ref().get("approvals")?;
-    let entries = list.get_ref().as_array()?.iter().map(|entry| {
-        // The span of an `[[approvals]]` entry is only its header.
-        let ends =
-            entry.get_ref().as_table().into_iter().flat_map(|table| table.values()).map(|value| value.span().end);
-        entry.span().start..ends.fold(entry.span().end, usize::max)
-    });
-    Some((list.span(), entries.collect()))
-}
-
-fn first_that_reads_as(wanted: &Config, candidates: Vec<String>) -> anyhow::Result<String> {
-    let found = candidates.into_iter().find(|text| Config::parse(text).is_ok_and(|config| config == *wanted));
-    found.context("cannot change `approvals` as it is written; edit it by hand")
-}
-
-fn splice(text: &str, range: Range<usize>, new: &str) -> String {
-    [&text[..range.start], new, &text[range.end..]].concat()
+/// A comment at the end of a line is held by the entry on the next one.
+fn remove_keeping_comments(list: &mut Array, index: usize) {
+    let removed = list.remove(index);
+    let around = [removed.decor().prefix(), removed.decor().suffix()].map(|text| raw(text).trim_end());
+    let comments = around.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+    let after_comments = |next: &str| {
+        let needs_break = !comments.is_empty() && !next.starts_with(['\r', '\n']);
+        format!("{comments}{}{next}", if needs_break { "\n" } else { "" })
+    };
+    match list.get_mut(index) {
+        Some(next) => {
+            let prefix = after_comments(raw(next.decor().prefix()));
+            next.decor_mut().set_prefix(prefix);
+        }
+        None => list.set_trailing(after_comments(raw(Some(list.trailing())))),
+    }
 }
 
 /// A target is a stranger's text, so all but plain ASCII is spelled out.
-fn quote(text: &str) -> String {
+fn spell(text: &str) -> anyhow::Result<Value> {
     let spell = |c: char| match c {
         ' '..='~' if c != '"' && c != '\\' => c.to_string(),
         _ => format!("\\U{:08X}", u32::from(c)),
     };
-    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+    Ok(format!("\"{}\"", text.chars().map(spell).collect::<String>()).parse()?)
+}
+
+fn raw(text: Option<&RawString>) -> &str {
+    text.and_then(RawString::as_str).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -119,7 +146,8 @@ mod tests {
             "approvals = [] # mine\n",
             "approvals = [{ capability = 'publish', target = 'old' }] # mine\n",
             "approvals = [\n  { capability = 'publish', target = 'old' } # mine\n]\n",
-            "[[approvals]]\ncapability = 'publish'\ntarget = 'old' # mine\n",
+            "mode = 'warn' # mine\n[[approvals]]\ncapability = 'publish'\ntarget = 'old'\n",
+            "# mine\n[[rules]]\neffect = 'ask'\nhost = '*'\nreason = 'Why not.'\n",
         ] {
             let before = Config::parse(text).unwrap();
             let added = [&hostile, &grant("b"), &hostile].into_iter().try_fold(text.to_owned(), with_approval).unwrap();
@@ -128,6 +156,8 @@ mod tests {
             let removed = approvals.iter().try_fold(added, without_approval).unwrap();
             assert_eq!(Config::parse(&removed).unwrap(), Config { approvals: Vec::new(), ..before });
             assert!(removed.contains("# mine"), "{removed}");
+            assert_eq!(removed.starts_with(BYTE_ORDER_MARK), text.starts_with(BYTE_ORDER_MARK));
+            assert_eq!(removed.replace("\r\n", "").contains('\n'), !text.contains('\r'), "{removed:?}");
         }
     }
 

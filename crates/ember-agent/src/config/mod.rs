@@ -1,16 +1,23 @@
-//! `config.toml`, which is read from the data folder and from nowhere else.
+//! The settings: the user's `config.toml`, the administrator's file above it, and a project's file below it.
 
+mod document;
 pub mod edit;
+pub mod own_rule;
 pub mod policy;
+pub mod project;
+pub mod system;
+pub mod trust;
 mod values;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::str::FromStr;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
+use document::Document;
 use ember_core::{Mode, Rule};
+use own_rule::OwnRule;
 use serde::Deserialize;
+use system::SystemPolicy;
 pub use values::{parse_address, parse_url};
 
 use crate::record::{Grant, by_name};
@@ -24,7 +31,6 @@ pub const TEMPLATE: &str = include_str!("template.toml");
 pub struct Config {
     #[serde(with = "by_name")]
     pub mode: Mode,
-    #[serde(with = "by_name")]
     pub on_withheld: OnWithheld,
     #[serde(deserialize_with = "values::address")]
     pub listen: SocketAddr,
@@ -59,22 +65,13 @@ pub struct Config {
     pub otlp_endpoint: Option<String>,
     #[serde(deserialize_with = "values::headers")]
     pub otlp_headers: BTreeMap<String, String>,
+    #[serde(deserialize_with = "values::read_apart")]
+    pub rules: Vec<OwnRule>,
+    #[serde(skip)]
+    pub system: SystemPolicy,
 }
 
-/// What becomes of the agent's turn when a call is withheld.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnWithheld {
-    Continue,
-    Stop,
-}
-
-impl FromStr for OnWithheld {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        values::choose(text, &[("continue", Self::Continue), ("stop", Self::Stop)])
-    }
-}
+values::keywords!(OnWithheld { Continue = "continue", Stop = "stop" });
 
 impl Default for Config {
     fn default() -> Self {
@@ -97,22 +94,40 @@ impl Default for Config {
             notifications: true,
             otlp_endpoint: None,
             otlp_headers: BTreeMap::new(),
+            rules: Vec::new(),
+            system: SystemPolicy::default(),
         }
     }
 }
 
 impl Config {
-    /// The defaults if there is no file.
+    /// The settings in force.
     pub fn load(data_dir: &DataDir) -> anyhow::Result<Self> {
+        Ok(Self { system: SystemPolicy::load()?, ..Self::load_own(data_dir)? }.within_bounds())
+    }
+
+    /// The user's file alone, or the defaults if there is none.
+    pub fn load_own(data_dir: &DataDir) -> anyhow::Result<Self> {
         Self::parse(&read_text(data_dir)?.unwrap_or_default()).with_context(|| name(data_dir))
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
-        toml::from_str(text).map_err(|error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            anyhow!("line {}: {}", 1 + before.filter(|&byte| byte == b'\n').count(), error.message().trim_end())
-        })
+        let document = Document::parse(text);
+        let settings = document.settings()?;
+        Ok(Self { rules: document.rules().collect::<Result<_, _>>()?, ..settings })
     }
+
+    /// Under a least mode no rule can be switched off, since switching off all would be `observe` by another name.
+    fn within_bounds(self) -> Self {
+        match self.system.least_mode() {
+            Mode::Observe => self,
+            least => Self { mode: self.mode.max(least), disabled_rules: Vec::new(), ..self },
+        }
+    }
+}
+
+pub fn home() -> String {
+    std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn read_text(data_dir: &DataDir) -> anyhow::Result<Option<String>> {
@@ -125,7 +140,7 @@ pub fn name(data_dir: &DataDir) -> String {
     format!("`{}`", data_dir.config_file().display())
 }
 
-// Flags that win over the file, also after it is reloaded. Not a doc comment: clap would show it as help.
+// Flags that win over the user's file, also after it is reloaded. Not a doc comment: clap would show it as help.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Overrides {
     /// What to do about an attack: observe, warn or block [default: warn]
@@ -160,6 +175,7 @@ impl Overrides {
             upstream_gemini: flags.upstream_gemini.unwrap_or(config.upstream_gemini),
             ..config
         }
+        .within_bounds()
     }
 }
 
@@ -170,9 +186,12 @@ mod tests {
     #[test]
     fn the_template_holds_the_defaults_and_valid_examples() {
         assert_eq!(Config::parse(TEMPLATE).unwrap(), Config::default());
-        let examples: Vec<_> =
-            TEMPLATE.lines().filter_map(|line| line.strip_prefix("# ")).filter(|line| line.contains(" = ")).collect();
-        assert_eq!(examples.len(), 18);
+        let examples: Vec<_> = TEMPLATE
+            .lines()
+            .filter_map(|line| line.strip_prefix("# "))
+            .filter(|line| line.contains(" = ") || line.starts_with('['))
+            .collect();
+        assert_eq!(examples.len(), 22);
         let config = Config::parse(&examples.join("\n")).unwrap();
         assert_eq!((config.mode, config.listen), (Config::default().mode, Config::default().listen));
     }
@@ -223,6 +242,8 @@ mod tests {
             ("sensitive_paths = ['']", "is empty"),
             ("sensitive_paths = ['$VAULT/keys']", "only `$HOME`"),
             ("sensitive_paths = ['~/keys/[a']", "unclosed"),
+            ("sensitive_paths = ['~/keys/**/*.pem']", "only `*` and `?`"),
+            ("sensitive_paths = ['~/{keys,vault}']", "only `*` and `?`"),
             ("sensitive_paths = ['../keys']", "`..`"),
             ("otlp_headers = { 'a b' = 'hunter2' }", "`a b` is not a valid HTTP header"),
         ] {

@@ -10,8 +10,29 @@ use globset::Glob;
 use hyper::Uri;
 use hyper::header::{HeaderName, HeaderValue};
 use hyper::http::uri::Authority;
-use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+
+/// An enum whose values are written as words, in any letter case.
+macro_rules! keywords {
+    ($name:ident { $($variant:ident = $word:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+        pub enum $name { $(#[serde(rename = $word)] $variant),* }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.write_str(match self { $(Self::$variant => $word),* })
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                $crate::config::values::choose(input, &[$(($word, Self::$variant)),*])
+            }
+        }
+    };
+}
+pub(super) use keywords;
 
 pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     let numeric = text.trim().to_ascii_lowercase().replace("localhost:", "127.0.0.1:");
@@ -74,12 +95,23 @@ pub fn parse_path(text: &str) -> Result<String, String> {
     Err(format!("`{text}` {fault}"))
 }
 
-/// One of a few words, in any letter case.
-pub fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+/// These are matched name by name, with `*` and `?` alone.
+fn parse_sensitive_path(text: &str) -> Result<String, String> {
+    let path = parse_path(text)?;
+    let has_range = path.as_bytes().windows(3).any(|it| it[0] == b'[' && it[2] == b'-');
+    let spans_folders = path.trim_end_matches("/*").contains("/**/");
+    if has_range || spans_folders || path.contains('{') {
+        return Err(format!("`{text}`: only `*` and `?` work here, within one name; list each path, or their folder"));
+    }
+    Ok(path)
+}
+
+pub fn choose<'de, D: Deserializer<'de>, T: Copy>(input: D, choices: &[(&str, T)]) -> Result<T, D::Error> {
+    let text = String::deserialize(input)?;
     let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
     chosen.map(|(_, value)| *value).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        format!("unknown value `{text}`, expected one of: {}", names.join(", "))
+        D::Error::custom(format!("unknown value `{text}`, expected one of: {}", names.join(", ")))
     })
 }
 
@@ -122,7 +154,18 @@ pub fn own_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::
 }
 
 pub fn paths<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    list(input, parse_path)
+    list(input, parse_sensitive_path)
+}
+
+/// A string, or a list of them.
+pub fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    input.deserialize_any(List(parse_text))
+}
+
+/// For `rules`, which `Document::rules` reads.
+pub fn read_apart<'de, D: Deserializer<'de>, T>(input: D) -> Result<Vec<T>, D::Error> {
+    let is_list = Vec::<IgnoredAny>::deserialize(input).is_ok();
+    is_list.then(Vec::new).ok_or_else(|| D::Error::custom("start each rule with `[[rules]]`, in double brackets"))
 }
 
 fn list<'de, D: Deserializer<'de>, T>(input: D, parse: fn(&str) -> Result<T, String>) -> Result<Vec<T>, D::Error> {
@@ -137,7 +180,11 @@ impl<'de, T> Visitor<'de> for List<T> {
     type Value = Vec<T>;
 
     fn expecting(&self, formatter: &mut Formatter) -> fmt::Result {
-        formatter.write_str("a list in square brackets")
+        formatter.write_str("a string or a list of strings")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
+        Entry(self.0).visit_str(text).map(|entry| vec![entry])
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Vec<T>, A::Error> {

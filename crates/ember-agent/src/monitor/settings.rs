@@ -8,6 +8,8 @@ use anyhow::Context;
 use super::lock;
 use super::session::{Options, Settings};
 use crate::alerts::{Problems, topic};
+use crate::config::policy::Policies;
+use crate::config::system::SystemPolicy;
 use crate::config::{self, Config, OnWithheld, Overrides};
 use crate::store::DataDir;
 use crate::store::approvals::{self, Approval};
@@ -16,10 +18,12 @@ use crate::store::key::{self, Key};
 
 /// How long an editor may take between emptying a file and filling it.
 const SAVE_TIME: Duration = Duration::from_secs(1);
+const SYSTEM_TOPIC: &str = "system policy";
 
 /// The user's settings with a key of their own, for a command that must write nothing.
 pub fn read_only_settings(data_dir: &DataDir) -> anyhow::Result<Arc<Settings>> {
-    compile(data_dir, &Config::load(data_dir)?, key::random()?, &Problems::default())
+    let config = Config::load(data_dir)?;
+    compile(data_dir, &config, Policies::read_only(data_dir, &config), key::random()?, &Problems::default())
 }
 
 pub struct LiveSettings {
@@ -27,21 +31,37 @@ pub struct LiveSettings {
     overrides: Overrides,
     key: Key,
     problems: Arc<Problems>,
-    current: Mutex<(Stamps, Current)>,
+    current: Mutex<(Sources, Current)>,
     approvals: Mutex<(Option<Stamp>, Arc<Vec<Approval>>)>,
 }
 
-/// Of the files that the settings were last read from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What the settings were last made from. Each file is followed by itself, so a mistake in one holds up no other.
+struct Sources {
+    own: Config,
+    system: SystemPolicy,
+    stamps: Stamps,
+}
+
+#[derive(Clone, PartialEq, Eq)]
 struct Stamps {
     config: Option<Stamp>,
+    system: Vec<Option<Stamp>>,
     baseline: Option<Stamp>,
 }
 
 impl Stamps {
     fn of(data_dir: &DataDir) -> Self {
-        Self { config: Stamp::of(&data_dir.config_file()), baseline: Stamp::of(&data_dir.baseline_file()) }
+        Self {
+            config: Stamp::of(&data_dir.config_file()),
+            system: SystemPolicy::paths().iter().map(|path| Stamp::of(path)).collect(),
+            baseline: Stamp::of(&data_dir.baseline_file()),
+        }
     }
+}
+
+/// A file that is empty may be in the middle of a save.
+fn is_saved(stamp: Stamp) -> bool {
+    stamp.length > 0 || stamp.age() > SAVE_TIME
 }
 
 #[derive(Clone)]
@@ -53,40 +73,49 @@ pub struct Current {
 impl LiveSettings {
     pub fn load(data_dir: &DataDir, overrides: Overrides, problems: &Arc<Problems>) -> anyhow::Result<Self> {
         let stamps = Stamps::of(data_dir);
-        let config = overrides.apply(Config::load(data_dir)?);
+        let sources = Sources { own: Config::load_own(data_dir)?, system: SystemPolicy::load()?, stamps };
+        let config = overrides.apply(Config { system: sources.system.clone(), ..sources.own.clone() });
         let created = data_dir.create();
         let key = key::load_or_create(data_dir).or_else(|error| {
             let error = created.err().unwrap_or(error);
             problems.raise(topic::KEY, &format!("{error:#}; guarding goes on, but will not carry over a restart"));
             key::random()
         })?;
-        let settings = compile(data_dir, &config, key, problems)?;
+        let settings = compile(data_dir, &config, Policies::guarding(data_dir, &config, problems), key, problems)?;
         Ok(Self {
             data_dir: data_dir.clone(),
             overrides,
             key,
             problems: Arc::clone(problems),
-            current: Mutex::new((stamps, Current { config: Arc::new(config), settings })),
+            current: Mutex::new((sources, Current { config: Arc::new(config), settings })),
             approvals: Mutex::default(),
         })
     }
 
     pub fn current(&self) -> Current {
         let stamps = Stamps::of(&self.data_dir);
-        let (known, current) = &mut *lock(&self.current);
-        // A file that is gone or empty may be in the middle of a save, and must not send a request to a default upstream.
-        if stamps.config != known.config && stamps.config.is_some_and(|it| it.length > 0 || it.age() > SAVE_TIME) {
-            known.config = stamps.config;
-            self.problems.clear(topic::CONFIG);
-            match self.reload(&current.config) {
-                Ok(reloaded) => *current = reloaded,
-                Err(error) => self.problems.raise(topic::CONFIG, &format!("{error:#}; keeping the old settings")),
-            }
+        let (sources, current) = &mut *lock(&self.current);
+        // Nor must a file that is gone for a moment send a request to a default upstream.
+        if stamps.config != sources.stamps.config && stamps.config.is_some_and(is_saved) {
+            sources.stamps.config = stamps.config;
+            self.reload(topic::CONFIG, current, || {
+                let own = Config::load_own(&self.data_dir)?;
+                let reloaded = self.combine(&own, &sources.system)?;
+                sources.own = own;
+                Ok((config::name(&self.data_dir), reloaded))
+            });
         }
-        if std::mem::replace(&mut known.baseline, stamps.baseline) != stamps.baseline
-            && let Ok(settings) = compile(&self.data_dir, &current.config, self.key, &self.problems)
+        if stamps.system != sources.stamps.system && stamps.system.iter().flatten().copied().all(is_saved) {
+            sources.stamps.system = stamps.system;
+            self.reload(SYSTEM_TOPIC, current, || {
+                sources.system = SystemPolicy::load()?;
+                Ok(("the system's policy".to_owned(), self.combine(&sources.own, &sources.system)?))
+            });
+        }
+        if std::mem::replace(&mut sources.stamps.baseline, stamps.baseline) != stamps.baseline
+            && let Ok(recompiled) = self.combine(&sources.own, &sources.system)
         {
-            current.settings = settings;
+            *current = recompiled;
         }
         current.clone()
     }
@@ -96,11 +125,24 @@ impl LiveSettings {
         (lock(&self.current).1.clone(), Arc::clone(&lock(&self.approvals).1))
     }
 
-    fn reload(&self, old: &Config) -> anyhow::Result<Current> {
-        let config = self.overrides.apply(Config::load(&self.data_dir)?);
-        let settings = compile(&self.data_dir, &config, self.key, &self.problems)?;
-        let caveat = if config.listen == old.listen { "" } else { "; the new `listen` needs a restart" };
-        self.problems.notice(&format!("reloaded {}: {} mode{caveat}", config::name(&self.data_dir), config.mode));
+    /// `read` gives the name of what it read, and the settings that follow from it.
+    fn reload(&self, topic: &str, current: &mut Current, read: impl FnOnce() -> anyhow::Result<(String, Current)>) {
+        self.problems.clear(topic);
+        match read() {
+            Ok((name, reloaded)) => {
+                let has_moved = reloaded.config.listen != current.config.listen;
+                let caveat = if has_moved { "; the new `listen` needs a restart" } else { "" };
+                self.problems.notice(&format!("reloaded {name}: {} mode{caveat}", reloaded.config.mode));
+                *current = reloaded;
+            }
+            Err(error) => self.problems.raise(topic, &format!("{error:#}; keeping the old settings")),
+        }
+    }
+
+    fn combine(&self, own: &Config, system: &SystemPolicy) -> anyhow::Result<Current> {
+        let config = self.overrides.apply(Config { system: system.clone(), ..own.clone() });
+        let policies = Policies::guarding(&self.data_dir, &config, &self.problems);
+        let settings = compile(&self.data_dir, &config, policies, self.key, &self.problems)?;
         Ok(Current { config: Arc::new(config), settings })
     }
 
@@ -118,7 +160,13 @@ impl LiveSettings {
     }
 }
 
-fn compile(data_dir: &DataDir, config: &Config, key: Key, problems: &Problems) -> anyhow::Result<Arc<Settings>> {
+fn compile(
+    data_dir: &DataDir,
+    config: &Config,
+    policies: Policies,
+    key: Key,
+    problems: &Problems,
+) -> anyhow::Result<Arc<Settings>> {
     problems.clear(topic::BASELINE);
     let baseline = data_dir.baseline().inspect_err(|error| {
         problems.raise(topic::BASELINE, &format!("{error:#}; using the built-in baseline"));
@@ -130,9 +178,9 @@ fn compile(data_dir: &DataDir, config: &Config, key: Key, problems: &Problems) -
         sensitive_paths: config.sensitive_paths.clone(),
         secret_patterns: config.secret_patterns.clone(),
         standing_approvals: config.approvals.clone(),
-        policies: Default::default(),
+        policies,
         stops_at_first: config.on_withheld == OnWithheld::Stop,
-        home: std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned(),
+        home: config::home(),
         data_dir: data_dir.path().to_string_lossy().into_owned(),
         fingerprint_key: key,
         baseline: baseline.unwrap_or_default(),

@@ -1,11 +1,16 @@
 //! Approvals for one session, given with `ember-agent allow`. Every process reads the file again when it changes.
 
+mod approved;
+pub mod projects;
+pub mod reviewed;
+mod shared;
+
 use std::path::PathBuf;
 
-use anyhow::Context;
+pub use approved::Approved;
 use serde::{Deserialize, Serialize};
 
-use super::{DataDir, files};
+use super::DataDir;
 use crate::record::Grant;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,10 +25,7 @@ pub fn path(data_dir: &DataDir) -> PathBuf {
 }
 
 pub fn load(data_dir: &DataDir) -> anyhow::Result<Vec<Approval>> {
-    let path = path(data_dir);
-    let load =
-        || anyhow::Ok(files::if_present(std::fs::read(&path))?.map(|json| serde_json::from_slice(&json)).transpose()?);
-    Ok(load().with_context(|| files::cannot("read", &path))?.unwrap_or_default())
+    shared::load(&path(data_dir))
 }
 
 /// Runs `change` while no other command changes approvals, here or in `config.toml`.
@@ -31,14 +33,5 @@ pub fn update<R>(
     data_dir: &DataDir,
     change: impl FnOnce(&mut Vec<Approval>) -> anyhow::Result<R>,
 ) -> anyhow::Result<R> {
-    let lock_file = data_dir.state_file("approvals.lock");
-    let lock = files::open(&lock_file).and_then(|file| file.lock().map(|()| file));
-    let _lock = lock.with_context(|| files::cannot("lock", &lock_file))?;
-    let before = load(data_dir)?;
-    let mut approvals = before.clone();
-    let result = change(&mut approvals)?;
-    if approvals != before {
-        files::replace(&path(data_dir), &serde_json::to_vec(&approvals)?)?;
-    }
-    Ok(result)
+    shared::update(&path(data_dir), change)
 }
