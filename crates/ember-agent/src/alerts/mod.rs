@@ -4,21 +4,19 @@ mod answer;
 mod collector;
 mod desktop;
 mod otlp;
-mod problems;
-mod worker;
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 pub use collector::export_input;
-pub use problems::{Problems, topic};
-pub use worker::Worker;
 
 use crate::config::Config;
 use crate::incident::{Incident, Outcome};
 use crate::monitor::session::{Output, Settings};
+use crate::problems::{Problems, topic};
 use crate::store::DataDir;
+use crate::threads::Worker;
 
 /// How long the last alerts may delay our exit.
 const DESKTOP_PARTING: Duration = Duration::from_millis(200);

@@ -12,7 +12,7 @@ use finder::Finder;
 pub use rule_set::{Author, RuleSet};
 
 use super::Config;
-use crate::alerts::Problems;
+use crate::problems::Problems;
 use crate::record::Grant;
 use crate::store::DataDir;
 

@@ -10,9 +10,8 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::{CONTROL, PUBLISH, request};
-use crate::alerts::Worker;
-use crate::monitor::lock;
 use crate::store::DataDir;
+use crate::threads::{Worker, lock};
 
 const MAX_READERS: usize = 16;
 /// A reader that falls this far behind is dropped.
@@ -39,7 +38,7 @@ impl Feed {
         Self { data_dir: data_dir.clone(), audience: Mutex::new(None), forwarder: Worker::default() }
     }
 
-    pub(super) fn serve(&self, listener: UnixListener) -> io::Result<()> {
+    pub fn serve(&self, listener: UnixListener) -> io::Result<()> {
         listener.set_nonblocking(true)?;
         *lock(&self.audience) = Some((listener, Vec::new()));
         Ok(())

@@ -2,10 +2,10 @@
 //!
 //! On `control.sock`, a connection carries one request: a verb on a line, and a payload up to the end of the stream.
 //! The answer is `ok` on a line and a payload. Anything else means that the daemon did not do it.
+//! This is the callers' side. The daemon's is in `crate::daemon`.
 
 mod feed;
-mod server;
-mod socket;
+pub mod socket;
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr};
@@ -15,21 +15,20 @@ use anyhow::Context;
 use ember_core::Mode;
 pub use feed::Feed;
 use serde::{Deserialize, Serialize};
-pub use server::{Serving, serve};
 
 use crate::record::by_name;
 use crate::store::DataDir;
 
-const CONTROL: &str = "control.sock";
-const EVENTS: &str = "events.sock";
+pub const CONTROL: &str = "control.sock";
+pub const EVENTS: &str = "events.sock";
 
-const STATUS: &str = "status";
-const HOOK: &str = "hook";
-const PUBLISH: &str = "publish";
-const OK: &str = "ok\n";
+pub const STATUS: &str = "status";
+pub const HOOK: &str = "hook";
+pub const PUBLISH: &str = "publish";
+pub const OK: &str = "ok\n";
 
 /// Longer than the daemon waits for a session, and far shorter than a client waits for its hook.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Status {

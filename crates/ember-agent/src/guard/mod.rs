@@ -13,7 +13,7 @@ pub use crate::monitor::Tally;
 use crate::proxy::{Listeners, Server};
 use crate::store::DataDir;
 use crate::terminal::notice;
-use crate::{control, watcher};
+use crate::{daemon, watcher};
 
 /// Two for each connection, and the logs. The usual soft limits are 256 and 1,024.
 const OPEN_FILES: u64 = 4096;
@@ -24,7 +24,7 @@ pub struct Guard {
     prompts: Arc<Prompts>,
     server: Server,
     watcher: Option<watcher::Handle>,
-    sockets: Option<control::Serving>,
+    sockets: Option<daemon::Serving>,
 }
 
 /// Which command the guard serves. That decides what starts beside the proxy.
@@ -59,7 +59,7 @@ impl Guard {
         if !address.ip().is_loopback() {
             monitor.report(&format!("`{address}` is not a loopback address: other machines can use this proxy"));
         }
-        let sockets = (role == Role::Daemon).then(|| control::serve(&monitor, address));
+        let sockets = (role == Role::Daemon).then(|| daemon::serve(&monitor, address));
         let watcher = start_watcher(&monitor, role);
         Ok(Self { address, monitor, prompts, server, watcher, sockets })
     }

@@ -13,19 +13,21 @@ mod slot;
 mod tally;
 mod turn;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use ledger::MemoryLedger;
 pub use settings::read_only_settings;
 pub use tally::Tally;
 
-use crate::alerts::{Alerts, Problems};
+use crate::alerts::Alerts;
 use crate::config::{Config, Overrides};
 use crate::control::Feed;
+use crate::problems::Problems;
 use crate::record::Observer;
 use crate::store::table::Table;
 use crate::store::{DataDir, digest};
+pub(crate) use crate::threads::lock;
 use background::Background;
 use ledger::StoredLedger;
 use residents::Residents;
@@ -144,9 +146,4 @@ impl Monitor {
 
 pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as u64)
-}
-
-/// A panic in one thread must not take the others with it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

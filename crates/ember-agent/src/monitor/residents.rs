@@ -8,7 +8,7 @@ use super::session::Settings;
 use super::slot::{Live, Slot, SummaryState};
 use super::turn::Turn;
 use super::{Monitor, lock};
-use crate::alerts::topic;
+use crate::problems::topic;
 use crate::store::Fidelity;
 use crate::store::journal::Journal;
 

@@ -7,10 +7,10 @@ use anyhow::Context;
 
 use super::lock;
 use super::session::{Options, Settings};
-use crate::alerts::{Problems, topic};
 use crate::config::policy::Policies;
 use crate::config::system::SystemPolicy;
 use crate::config::{self, Config, OnWithheld, Overrides};
+use crate::problems::{Problems, topic};
 use crate::store::DataDir;
 use crate::store::approvals::{self, Approval};
 use crate::store::files::Stamp;

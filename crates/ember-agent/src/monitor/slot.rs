@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::session::{Ledger, Output, Session, Settings};
 use super::{Monitor, lock};
-use crate::alerts::topic;
+use crate::problems::topic;
 use crate::record::{Grant, Observer};
 use crate::store::approvals::Approval;
 use crate::store::digest;

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::{Author, Policy, RuleSet};
-use crate::alerts::Problems;
 use crate::config::own_rule::OwnRule;
 use crate::config::project::{self, FILE_NAME};
 use crate::config::trust::{self, Project};
 use crate::monitor::lock;
+use crate::problems::Problems;
 use crate::store::DataDir;
 use crate::store::approvals::projects;
 use crate::store::files::Stamp;

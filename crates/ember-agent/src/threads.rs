@@ -1,14 +1,18 @@
-//! A thread for work that may be slow, or may never end, and that nobody should wait for.
+//! Sharing data and work between threads.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-
-use crate::monitor::lock;
 
 const MAX_WAITING: usize = 1024;
 
-/// Starts with its first job, so a process that has none pays nothing.
+/// A panic in one thread must not take the others with it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A thread for work that may be slow, or may never end, and that nobody should wait for.
+/// It starts with its first job, so a process that has none pays nothing.
 pub struct Worker<T> {
     /// The way in, and a channel that closes when the thread ends.
     running: Mutex<Option<(SyncSender<T>, Receiver<()>)>>,

@@ -10,10 +10,11 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::{CONTROL, EVENTS, HOOK, OK, PATIENCE, PUBLISH, STATUS, Status, socket};
-use crate::monitor::{Monitor, lock, now_ms};
+use crate::control::{CONTROL, EVENTS, HOOK, OK, PATIENCE, PUBLISH, STATUS, Status, socket};
+use crate::monitor::{Monitor, now_ms};
 use crate::store::files;
 use crate::store::follow::Changes;
+use crate::threads::lock;
 
 const MAX_REQUEST_BYTES: u64 = 128 << 20;
 /// Lets an editor finish saving, and an exhausted process get a file descriptor back.

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use super::Worker;
-use crate::monitor::lock;
 use crate::terminal;
+use crate::threads::{Worker, lock};
 
 const MAX_LISTED: usize = 50;
 const PRINT_PATIENCE: Duration = Duration::from_secs(1);
