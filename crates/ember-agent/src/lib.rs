@@ -6,6 +6,7 @@
 pub mod alerts;
 pub mod calibration;
 pub mod cli;
+pub mod clients;
 pub mod config;
 pub mod control;
 mod daemon;

@@ -10,7 +10,7 @@ use crate::terminal::escape;
 pub struct Args {}
 
 pub fn run(_args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-    let checks = crate::guard::runtime()?.block_on(doctor::examine(data_dir));
+    let checks = doctor::examine(data_dir);
     let mut out = std::io::stdout().lock();
     for check in &checks {
         writeln!(out, "{:<9}{:<13}{}", check.grade.word(), check.subject, escape(&check.found))?;

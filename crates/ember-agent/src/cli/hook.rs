@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::builder::PossibleValuesParser;
 use ember_core::Mode;
-use ember_wire::setup::quote;
 use ember_wire::transcript::HookInput;
 
+use crate::clients::{Client, Hooks, with_hooks};
 use crate::config::Config;
-use crate::hook::{self, Client, Reply};
+use crate::hook::{self, HookCommand, Reply};
 use crate::store::DataDir;
 use crate::terminal::escape;
 use crate::watcher::Homes;
@@ -30,19 +31,21 @@ enum Action {
     /// Add the hook to a client's user-level settings
     Install {
         /// [default: each client that has a settings folder]
-        client: Option<Client>,
+        #[arg(value_parser = client_names())]
+        client: Option<String>,
     },
     /// Remove the hook from a client's user-level settings
     Uninstall {
-        /// [default: both]
-        client: Option<Client>,
+        /// [default: all]
+        #[arg(value_parser = client_names())]
+        client: Option<String>,
     },
 }
 
 pub fn run(args: Args, data_dir: &DataDir) -> Result<ExitCode> {
     match args.action {
         None => respond(data_dir)?,
-        Some(Action::Install { client }) => configure(client, Some(&command_line(data_dir)?))?,
+        Some(Action::Install { client }) => configure(client, Some(&HookCommand::new(data_dir)?))?,
         Some(Action::Uninstall { client }) => configure(client, None)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -85,34 +88,30 @@ fn must_stop(input: &str, data_dir: &DataDir) -> bool {
     may_be_a_call && !Config::load(data_dir).is_ok_and(|config| config.mode == Mode::Observe)
 }
 
-fn configure(client: Option<Client>, command: Option<&str>) -> Result<()> {
+fn configure(name: Option<String>, command: Option<&HookCommand>) -> Result<()> {
     let homes = Homes::locate()?;
-    let present = || Client::ALL.into_iter().filter(|&client| command.is_none() || homes.of(client).is_dir()).collect();
-    let mut clients: Vec<_> = client.map_or_else(present, |client| vec![client]);
-    if clients.is_empty() {
-        clients.push(Client::Claude);
+    let is_chosen = |(client, hooks): &(&dyn Client, &dyn Hooks)| match &name {
+        Some(name) => client.command() == name,
+        None => command.is_none() || hooks.folder(&homes).is_dir(),
+    };
+    let mut chosen: Vec<_> = with_hooks().filter(is_chosen).collect();
+    if chosen.is_empty() {
+        chosen.extend(with_hooks().next());
     }
     let mut report = String::new();
-    let outcome = clients.into_iter().try_for_each(|client| {
-        let outcome = match (hook::configure(client, &homes, command)?, command) {
+    let outcome = chosen.into_iter().try_for_each(|(client, hooks)| {
+        let outcome = match (hook::configure(hooks, &homes, command)?, command) {
             (true, Some(_)) => "hook installed in",
             (false, Some(_)) => "hook already installed in",
             (true, None) => "hook removed from",
             (false, None) => "no hook in",
         };
-        let file = hook::settings_file(client, &homes);
-        report += &format!("{}: {outcome} {}\n", client.name(), escape(&file.to_string_lossy()));
+        report += &format!("{}: {outcome} {}\n", client.title(), escape(&hooks.file(&homes).to_string_lossy()));
         Ok(())
     });
     outcome.and(std::io::stdout().write_all(report.as_bytes()).map_err(Into::into))
 }
 
-/// Names both paths in full, since a project's settings can change the hook's `PATH` and `HOME`.
-fn command_line(data_dir: &DataDir) -> Result<String> {
-    let word = |path: &std::path::Path| {
-        path.to_str()
-            .map(quote)
-            .with_context(|| format!("`{}` is not UTF-8, so settings cannot hold it", path.display()))
-    };
-    Ok(format!("{} hook --data-dir {}", word(&std::env::current_exe()?)?, word(data_dir.path())?))
+fn client_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(with_hooks().map(|(client, _)| client.command()))
 }

@@ -4,9 +4,11 @@ mod clients;
 mod folder;
 mod upstream;
 
+use crate::clients::ALL;
+use crate::clients::settings::is_on_path;
 use crate::config::{self, Config};
 use crate::control::{self, Status};
-use crate::launch::{Client, router};
+use crate::launch::router;
 use crate::store::DataDir;
 
 pub struct Check {
@@ -24,7 +26,7 @@ pub enum Grade {
     Problem,
 }
 
-pub async fn examine(data_dir: &DataDir) -> Vec<Check> {
+pub fn examine(data_dir: &DataDir) -> Vec<Check> {
     let mut checks = vec![folder::check(data_dir)];
     let config = match Config::load(data_dir) {
         Ok(config) => config,
@@ -36,16 +38,15 @@ pub async fn examine(data_dir: &DataDir) -> Vec<Check> {
     };
     let source = if data_dir.config_file().exists() { config::name(data_dir) } else { "the defaults".into() };
     checks.push(Check::ok("config", format!("{} mode, from {source}", config.mode)));
-    checks.extend(check_daemon(data_dir, &config).await);
+    checks.extend(check_daemon(data_dir, &config));
 
-    let installed: Vec<_> =
-        Client::ALL.into_iter().filter(|client| crate::launch::is_on_path(client.command())).collect();
-    checks.extend(upstream::check(&config, &installed).await);
-    checks.extend(clients::check(&config, &installed).await);
+    let installed: Vec<_> = ALL.iter().copied().filter(|client| is_on_path(client.command())).collect();
+    checks.extend(upstream::check(&config, &installed));
+    checks.extend(clients::check(data_dir, &config, &installed));
     checks
 }
 
-async fn check_daemon(data_dir: &DataDir, config: &Config) -> Vec<Check> {
+fn check_daemon(data_dir: &DataDir, config: &Config) -> Vec<Check> {
     const RESTART: &str = "restart the daemon; `ember-agent service install` does so for the service";
     let problem = |found: String, fix: &str| vec![Check::problem("daemon", found, fix)];
     match control::status(data_dir) {
@@ -61,15 +62,15 @@ async fn check_daemon(data_dir: &DataDir, config: &Config) -> Vec<Check> {
                 .chain(problems.into_iter().map(|found| Check::problem("daemon", found, fix)))
                 .collect()
         }
-        Ok(None) => vec![check_port(config).await],
+        Ok(None) => vec![check_port(config)],
     }
 }
 
-async fn check_port(config: &Config) -> Check {
+fn check_port(config: &Config) -> Check {
     let listen = config.listen;
     match std::net::TcpListener::bind(listen) {
         Ok(_) => Check::note("daemon", "not running; `ember-agent run` needs none"),
-        Err(_) if router::answers_as_guard(&format!("http://{listen}")).await => {
+        Err(_) if router::answers_as_guard(&format!("http://{listen}")) => {
             Check::note("daemon", format!("one with another data folder listens on {listen}; see `--data-dir`"))
         }
         Err(error) => {

@@ -110,6 +110,11 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()
 }
 
+/// Waits for one piece of work, from code that is not asynchronous.
+pub fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
+}
+
 /// The proxy guards without it, so its failure is only reported.
 fn start_watcher(monitor: &Arc<Monitor>, role: Role) -> Option<watcher::Handle> {
     let scope = match role {

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
-use crate::monitor::lock;
 use crate::monitor::session::Refusal;
+use crate::threads::lock;
 
 #[derive(Default)]
 pub struct Prompts(Mutex<State>);

@@ -1,43 +1,53 @@
 //! What a hook writes for the client. There is no "allow": that would switch off the client's own permissions.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::terminal::escape;
+
+/// Shown to the user, not to the model.
+const MESSAGE: &str = "systemMessage";
 
 /// The default is silence.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Reply {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hook_specific_output: Option<serde_json::Value>,
-    /// Shown to the user, not to the model.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    system_message: Option<String>,
-}
+pub struct Reply(Map<String, Value>);
 
 impl Reply {
-    pub fn ask(reason: &str) -> Self {
-        Self::decision("ask", reason)
+    pub fn ask(question: &str) -> Self {
+        Self::decision("ask", &format!("ember-agent: {}", escape(question)))
     }
 
     pub fn deny(reason: &str) -> Self {
-        Self { system_message: Some(reason.to_owned()), ..Self::decision("deny", reason) }
+        Self::decision("deny", reason).tell(reason)
     }
 
     pub fn advise(event: &str, advisory: &str) -> Self {
-        let output = serde_json::json!({"hookEventName": event, "additionalContext": advisory});
-        Self { hook_specific_output: Some(output), system_message: None }
+        Self::about(event, json!({"additionalContext": advisory}))
+    }
+
+    /// An answer in the fields that are particular to `event`.
+    pub fn about(event: &str, mut fields: Value) -> Self {
+        fields["hookEventName"] = event.into();
+        Self::default().with("hookSpecificOutput", fields)
+    }
+
+    pub fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
+        self.0.insert(field.to_owned(), value.into());
+        self
+    }
+
+    /// Adds a line for the user.
+    pub fn tell(self, line: &str) -> Self {
+        let earlier = self.0.get(MESSAGE).and_then(Value::as_str);
+        let message = earlier.map_or_else(|| line.to_owned(), |earlier| format!("{earlier}\n{line}"));
+        self.with(MESSAGE, message)
     }
 
     pub fn with_notice(self, notice: &str) -> Self {
-        let earlier = self.system_message.map(|message| message + "\n").unwrap_or_default();
-        Self { system_message: Some(format!("{earlier}ember-agent: {}", crate::terminal::escape(notice))), ..self }
+        self.tell(&format!("ember-agent: {}", escape(notice)))
     }
 
     fn decision(decision: &str, reason: &str) -> Self {
-        let output = serde_json::json!({
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision,
-            "permissionDecisionReason": reason,
-        });
-        Self { hook_specific_output: Some(output), system_message: None }
+        Self::about("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
     }
 }

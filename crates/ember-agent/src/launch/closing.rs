@@ -1,14 +1,14 @@
 //! What `run` says, and exits with, once the agent has ended.
 
-use std::cmp::Reverse;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
 
-use super::Invocation;
-use super::process::NotStarted;
+use super::{NotStarted, Via};
+use crate::clients::Invocation;
+use crate::incident::{self, Incident, Outcome};
 use crate::monitor::Tally;
-use crate::record::Action;
+use crate::store::DataDir;
 use crate::terminal;
 
 /// The agent reported success, but not all that it meant to do was done.
@@ -17,25 +17,32 @@ const EXIT_WITHHELD: u8 = 3;
 const EXIT_NOT_EXECUTABLE: u8 = 126;
 const EXIT_NOT_FOUND: u8 = 127;
 
-pub fn report(tally: &Tally, invocation: &Invocation, status: ExitStatus) -> ExitCode {
+pub fn report(tally: &Tally, invocation: &Invocation, via: Via, data_dir: &DataDir, status: ExitStatus) -> ExitCode {
     for problem in &tally.problems {
         terminal::notice(problem);
     }
-    // One call often breaks several rules. The gravest speaks for it.
-    let events = tally.interventions.chunk_by(|a, b| (&a.session_id, a.event_id) == (&b.session_id, b.event_id));
-    for finding in events.filter_map(|findings| findings.iter().min_by_key(|finding| Reverse(finding.severity))) {
-        let done = match finding.action {
-            Action::Withheld => "withheld a call",
-            Action::Refused => "refused a request",
-            _ => "warned the model",
-        };
-        terminal::notice(&format!("{done} ({}); see `ember-agent explain {}`", finding.rule, finding.id));
+    let mut incidents = Incident::group(tally.interventions.iter().cloned());
+    if let Err(error) = incident::bring_up_to_date(data_dir, &mut incidents) {
+        terminal::notice(&format!("cannot tell what was approved: {error:#}"));
     }
-    terminal::notice(&if tally.requests == 0 { nothing_seen(invocation) } else { summary(tally) });
+    for incident in &incidents {
+        let done = match incident.outcome {
+            Outcome::Withheld => "withheld a call",
+            Outcome::Approved | Outcome::Allowed => "you approved a call",
+            Outcome::Refused => "kept a text from the model",
+            Outcome::Advised | Outcome::Logged | Outcome::Ran => "warned the model",
+        };
+        terminal::notice(&format!("{done}: {}; see `ember-agent explain {}`", incident.headline(), incident.id()));
+    }
+    let approved = incidents.iter().filter(|incident| incident.outcome == Outcome::Approved).count() as u64;
+    let stands = |incident: &Incident| incident.outcome == Outcome::Withheld;
+    // The tally keeps only the latest findings, so its count has a say too.
+    let withheld = tally.withheld.saturating_sub(approved).max(incidents.iter().any(stands).into());
+    terminal::notice(&if tally.requests == 0 { nothing_seen(invocation) } else { summary(tally, via, withheld) });
 
     // A shell reports death by a signal as 128 plus its number.
     match status.code().or(status.signal().map(|signal| 128 + signal)) {
-        Some(0) if tally.withheld + tally.refused > 0 => EXIT_WITHHELD.into(),
+        Some(0) if withheld + tally.refused > 0 => EXIT_WITHHELD.into(),
         code => code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from),
     }
 }
@@ -50,10 +57,12 @@ pub fn report_failure(error: anyhow::Error, invocation: &Invocation) -> anyhow::
     Ok(EXIT_NOT_EXECUTABLE.into())
 }
 
-fn summary(tally: &Tally) -> String {
-    let (requests, calls) = (counted(tally.requests, "request"), counted(tally.calls, "tool call"));
-    let mut line =
-        format!("saw {requests} and {calls}: {}, {} withheld", counted(tally.findings, "finding"), tally.withheld);
+fn summary(tally: &Tally, via: Via, withheld: u64) -> String {
+    let seen = match (via, counted(tally.calls, "tool call")) {
+        (Via::Proxy, calls) => format!("{} and {calls}", counted(tally.requests, "request")),
+        (Via::Hook, calls) => format!("{calls} through the hook"),
+    };
+    let mut line = format!("saw {seen}: {}, {withheld} withheld", counted(tally.findings, "finding"));
     if tally.refused > 0 {
         line += &format!(", {} refused", tally.refused);
     }

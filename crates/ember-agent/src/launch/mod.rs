@@ -1,69 +1,87 @@
 //! `run`: a guard that lives as long as one agent.
 //!
-//! Each client has a file that finds out where its requests would go and rewrites the [`Invocation`] so that they come
-//! to us instead. The [`Router`] gives it the local address that stands in for that upstream.
+//! The agent's [`Client`](crate::clients::Client) rewrites the [`Invocation`], so that its requests come to the address
+//! that the [`Router`] gives, or its hooks to a socket of this process.
 
-pub mod claude;
 mod closing;
-pub mod codex;
-mod invocation;
-pub mod opencode;
 mod process;
 pub mod router;
-mod settings;
+mod way;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-pub use invocation::{Client, Invocation};
+use anyhow::Result;
+pub use process::NotStarted;
 use router::{Api, Router};
-pub use settings::{NETWORK_VARIABLES, is_on_path, variable};
+pub use way::Via;
+use way::Way;
 
+use crate::clients::settings::variable;
+use crate::clients::{Hooks, Invocation};
 use crate::config::Overrides;
 use crate::guard::{self, Guard, Role};
+use crate::hook::{self, Duty, HookCommand};
 use crate::store::DataDir;
+use crate::terminal;
 
-const USE_THE_HOOK: &str = "guard it with `ember-agent hook install` instead";
-
-pub fn run(data_dir: &DataDir, overrides: Overrides, command: Vec<OsString>) -> anyhow::Result<ExitCode> {
-    let mut invocation = Invocation::new(command)?;
-    if invocation.client == Some(Client::Claude) {
-        claude::adopt_network_settings(&invocation)?;
+pub fn run(data_dir: &DataDir, overrides: Overrides, via: Option<Via>, command: Vec<OsString>) -> Result<ExitCode> {
+    let mut invocation = Invocation::new(command, data_dir)?;
+    if let Some(client) = invocation.client {
+        client.prepare(&invocation)?;
     }
-    guard::runtime()?.block_on(async {
-        let guard = Guard::start(data_dir, overrides.clone(), Role::Run).await?;
-        let ended = async {
-            route(&mut invocation, &Router::new(&guard, data_dir, overrides)?, data_dir).await?;
-            process::supervise(invocation.command()).await
-        };
-        let ended = ended.await;
-        let tally = guard.shutdown_unless(async { _ = tokio::signal::ctrl_c().await }).await;
-        match ended {
-            Ok(status) => Ok(closing::report(&tally, &invocation, status)),
-            Err(error) => closing::report_failure(error, &invocation),
-        }
-    })
+    let runtime = guard::runtime()?;
+    let guard = runtime.block_on(Guard::start(data_dir, overrides.clone(), Role::Run))?;
+    let attached =
+        Router::new(&guard, data_dir, overrides).and_then(|router| attach(&mut invocation, via, &guard, &router));
+    let ended = attached.and_then(|via| Ok((via, runtime.block_on(process::supervise(invocation.command()))?)));
+    let tally = runtime.block_on(guard.shutdown_unless(async { _ = tokio::signal::ctrl_c().await }));
+    match ended {
+        Ok((via, status)) => Ok(closing::report(&tally, &invocation, via, data_dir, status)),
+        Err(error) => closing::report_failure(error, &invocation),
+    }
 }
 
-async fn route(invocation: &mut Invocation, router: &Router<'_>, data_dir: &DataDir) -> anyhow::Result<()> {
+/// Puts the guard in the launch's way.
+fn attach(invocation: &mut Invocation, asked: Option<Via>, guard: &Guard, router: &Router<'_>) -> Result<Via> {
+    if let Way::Hook(hooks) = Way::choose(invocation, asked, router)? {
+        pass_hook(invocation, hooks, guard, Duty::Guard)?;
+        return Ok(Via::Hook);
+    }
     for (name, hosts) in router.proxy_exceptions() {
         invocation.set_variable(name, hosts);
     }
-    match invocation.client {
-        Some(Client::Claude) => claude::route(invocation, router, data_dir).await,
-        Some(Client::Codex) => codex::route(invocation, router).await,
-        Some(Client::Opencode) => opencode::route(invocation, router).await,
-        None => route_by_variables(invocation, router).await,
+    let Some(client) = invocation.client else { return route_by_variables(invocation, router).map(|()| Via::Proxy) };
+    client.route(invocation, router)?;
+    if let Some(hooks) = client.hooks().filter(|hooks| hooks.asks_for_the_proxy(invocation)) {
+        let duty = if hook::is_installed(hooks) { Duty::AskAndJudge } else { Duty::Ask };
+        let passed = hooks.obstacle(invocation).and_then(|obstacle| match obstacle {
+            Some(obstacle) => Err(anyhow::anyhow!(obstacle)),
+            None => pass_hook(invocation, hooks, guard, duty),
+        });
+        if let Err(error) = passed {
+            terminal::notice(&format!("a doubtful call will be denied without asking you: {error:#}"));
+        }
     }
+    Ok(Via::Proxy)
+}
+
+fn pass_hook(invocation: &mut Invocation, hooks: &dyn Hooks, guard: &Guard, duty: Duty) -> Result<()> {
+    let socket = hook::serve_launch(&invocation.private_folder()?, guard, hooks.sender(), duty)?;
+    let command = HookCommand::new(guard.monitor().data_dir())?.for_launch(&socket)?;
+    if let Some((name, value)) = command.launch_variable() {
+        invocation.set_variable(name, value);
+    }
+    hooks.pass(invocation, &command)
 }
 
 /// The variables that the official SDKs and the common wrappers around them read.
-async fn route_by_variables(invocation: &mut Invocation, router: &Router<'_>) -> anyhow::Result<()> {
+fn route_by_variables(invocation: &mut Invocation, router: &Router<'_>) -> Result<()> {
     for (api, names) in [
-        (Api::Anthropic, ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"]),
-        (Api::OpenAi, ["OPENAI_BASE_URL", "OPENAI_API_BASE"]),
+        (Api::Anthropic, &["ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"][..]),
+        (Api::OpenAi, &["OPENAI_BASE_URL", "OPENAI_API_BASE"]),
     ] {
-        let url = router.stand_in(api, names.into_iter().find_map(variable).as_deref()).await?;
+        let url = router.stand_in(api, names.iter().copied().find_map(variable).as_deref())?;
         for name in names {
             invocation.set_variable(name, &url);
         }

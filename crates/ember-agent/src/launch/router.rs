@@ -7,9 +7,9 @@ use anyhow::{anyhow, bail};
 use http_body_util::{BodyExt, Limited};
 use hyper::{Request, Uri};
 
-use super::variable;
+use crate::clients::settings::variable;
 use crate::config::{Config, Overrides, parse_url};
-use crate::guard::Guard;
+use crate::guard::{Guard, block_on};
 use crate::proxy::upstream;
 use crate::store::DataDir;
 
@@ -24,6 +24,19 @@ pub enum Api {
     AnthropicV1,
     OpenAi,
     ChatGpt,
+    Gemini,
+}
+
+impl Api {
+    /// The key in `config.toml`, and its value.
+    pub fn upstream(self, config: &Config) -> (&'static str, &str) {
+        match self {
+            Self::Anthropic | Self::AnthropicV1 => ("upstream_anthropic", &config.upstream_anthropic),
+            Self::OpenAi => ("upstream_openai", &config.upstream_openai),
+            Self::ChatGpt => ("upstream_chatgpt", &config.upstream_chatgpt),
+            Self::Gemini => ("upstream_gemini", &config.upstream_gemini),
+        }
+    }
 }
 
 pub struct Router<'a> {
@@ -38,22 +51,23 @@ impl<'a> Router<'a> {
     }
 
     /// The base URL to give a client in place of its `own`. An `--upstream` flag wins over that.
-    pub async fn stand_in(&self, api: Api, own: Option<&str>) -> anyhow::Result<String> {
+    pub fn stand_in(&self, api: Api, own: Option<&str>) -> anyhow::Result<String> {
         let flag = match api {
             Api::Anthropic | Api::AnthropicV1 => &self.overrides.upstream_anthropic,
             Api::OpenAi => &self.overrides.upstream_openai,
             Api::ChatGpt => &self.overrides.upstream_chatgpt,
+            Api::Gemini => &self.overrides.upstream_gemini,
         };
         match own {
-            Some(own) if flag.is_none() => self.chain(api, own).await,
+            Some(own) if flag.is_none() => self.chain(api, own),
             _ => Ok(self.configured(api)),
         }
     }
 
     /// The base URL that leads through us to `own`, or to the configured upstream if `own` is one of us.
-    pub async fn chain(&self, api: Api, own: &str) -> anyhow::Result<String> {
+    pub fn chain(&self, api: Api, own: &str) -> anyhow::Result<String> {
         let own = parse_url(own).map_err(|error| anyhow!("cannot forward to the agent's base URL: {error}"))?;
-        if !is_guard(&own, &self.config).await {
+        if !is_guard(&own, &self.config) {
             return self.guard.route(&own);
         }
         if own.contains("/via/") {
@@ -62,6 +76,11 @@ impl<'a> Router<'a> {
             );
         }
         Ok(self.configured(api))
+    }
+
+    /// Whether a flag or `config.toml` has replaced the vendor's API.
+    pub fn has_own_upstream(&self, api: Api) -> bool {
+        api.upstream(&self.guard.monitor().config()) != api.upstream(&Config::default())
     }
 
     /// Keeps an HTTP proxy from getting between the agent and us. Clients differ in which spelling they read.
@@ -78,7 +97,7 @@ impl<'a> Router<'a> {
 
     fn configured(&self, api: Api) -> String {
         let path = match api {
-            Api::Anthropic => "",
+            Api::Anthropic | Api::Gemini => "",
             Api::AnthropicV1 | Api::OpenAi => "/v1",
             Api::ChatGpt => "/backend-api/codex",
         };
@@ -87,7 +106,7 @@ impl<'a> Router<'a> {
 }
 
 /// Whether `url` is where our daemon listens, running or not, or where any `ember-agent` answers.
-pub async fn is_guard(url: &str, config: &Config) -> bool {
+pub fn is_guard(url: &str, config: &Config) -> bool {
     let Ok(uri) = url.trim().parse::<Uri>() else { return false };
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host.eq_ignore_ascii_case("localhost")
@@ -95,15 +114,16 @@ pub async fn is_guard(url: &str, config: &Config) -> bool {
     if !is_local || uri.scheme_str() != Some("http") {
         return false;
     }
-    uri.port_u16() == Some(config.listen.port()) || answers_as_guard(url).await
+    uri.port_u16() == Some(config.listen.port()) || answers_as_guard(url)
 }
 
-pub async fn answers_as_guard(url: &str) -> bool {
+pub fn answers_as_guard(url: &str) -> bool {
     let ask = async {
         let probe = format!("http://{}/.ember-agent", url.trim().parse::<Uri>().ok()?.authority()?);
         let request = Request::get(probe).body(upstream::whole("")).ok()?;
         let reply = upstream::Client::new().send(request).await.ok()?;
         Some(Limited::new(reply.into_body(), PROBE_REPLY_LIMIT).collect().await.ok()?.to_bytes())
     };
-    matches!(tokio::time::timeout(PROBE_TIMEOUT, ask).await, Ok(Some(body)) if body.starts_with(b"ember-agent"))
+    let reply = block_on(async { tokio::time::timeout(PROBE_TIMEOUT, ask).await });
+    matches!(reply, Ok(Ok(Some(body))) if body.starts_with(b"ember-agent"))
 }

@@ -2,14 +2,18 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
 use super::unit::{self, LABEL, Unit};
-use crate::launch::{is_on_path, variable};
+use crate::clients::settings::{is_on_path, variable};
 use crate::store::files;
 
 const SERVICE: &str = "ember-agent.service";
+/// launchd refuses a service for some seconds after `bootout`, while the old process ends.
+const BOOTSTRAP_RETRIES: usize = 60;
+const BOOTSTRAP_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub enum Manager {
@@ -57,19 +61,26 @@ impl Manager {
                 self.ask(&["--user", "restart", SERVICE])
             }
             Self::Launchd => {
+                let retries = if self.is_loaded() { BOOTSTRAP_RETRIES } else { 0 };
                 self.stop()?;
-                self.ask(&["bootstrap", &login_domain(), &file.to_string_lossy()])
+                let bootstrap = || self.ask(&["bootstrap", &login_domain(), &file.to_string_lossy()]);
+                for _ in 0..retries {
+                    if bootstrap().is_ok() {
+                        return Ok(());
+                    }
+                    std::thread::sleep(BOOTSTRAP_PAUSE);
+                }
+                bootstrap()
             }
         }
     }
 
     pub fn stop(self) -> anyhow::Result<()> {
-        let target = format!("{}/{LABEL}", login_domain());
         match self {
             Self::Systemd => self.ask(&["--user", "disable", "--now", SERVICE]),
             // `bootout` fails for a service that is not loaded.
-            Self::Launchd if self.ask(&["print", &target]).is_err() => Ok(()),
-            Self::Launchd => self.ask(&["bootout", &target]),
+            Self::Launchd if !self.is_loaded() => Ok(()),
+            Self::Launchd => self.ask(&["bootout", &launchd_target()]),
         }
     }
 
@@ -80,6 +91,10 @@ impl Manager {
             let _ = self.ask(&["--user", "daemon-reload"]);
         }
         Ok(())
+    }
+
+    fn is_loaded(self) -> bool {
+        self.ask(&["print", &launchd_target()]).is_ok()
     }
 
     fn program(self) -> &'static str {
@@ -95,6 +110,10 @@ impl Manager {
         ensure!(output.status.success(), "{}: {}", failed(), String::from_utf8_lossy(&output.stderr).trim());
         Ok(())
     }
+}
+
+fn launchd_target() -> String {
+    format!("{}/{LABEL}", login_domain())
 }
 
 fn login_domain() -> String {

@@ -7,6 +7,7 @@ mod unit;
 use anyhow::{Context, bail, ensure};
 use manager::Manager;
 use routes::Routes;
+pub use routes::names_daemon;
 
 use crate::config::Config;
 use crate::store::{DataDir, files};

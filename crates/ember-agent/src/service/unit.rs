@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Context;
 
-use crate::launch::{NETWORK_VARIABLES, variable};
+use crate::clients::settings::{NETWORK_VARIABLES, variable};
 use crate::store::DataDir;
 
 pub const LABEL: &str = "local.ember-agent";

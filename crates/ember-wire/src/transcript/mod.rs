@@ -8,7 +8,7 @@ mod codex;
 mod hook;
 pub(crate) mod object;
 
-pub use hook::HookInput;
+pub use hook::{HookInput, Sender};
 use object::Object;
 
 use crate::Item;

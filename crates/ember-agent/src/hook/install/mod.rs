@@ -1,60 +1,45 @@
 //! Puts the hook into a client's settings and takes it out again, keeping everything else.
 
 mod document;
-mod trust;
 
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 pub use document::Document;
 use serde_json::{Value, json};
 
-use crate::watcher::{Client, Homes};
-
-/// Ends our command, so that we know it again wherever the binary is and whatever it is called.
-const MARK: &str = " # ember-agent hook";
-/// Above the hook's own deadline: a client lets the call run when it gives up on a hook.
-const TIMEOUT_SECONDS: u64 = 60;
+use super::HookCommand;
+use crate::clients::Hooks;
+use crate::watcher::Homes;
 
 /// One hook in a settings file.
-struct Handler {
-    event: String,
+pub struct Handler {
+    pub event: String,
     /// The positions of `hooks`, the event, the group, the group's `hooks`, and the handler.
-    path: [usize; 5],
-    command: String,
+    pub path: [usize; 5],
+    pub command: String,
 }
 
-pub fn settings_file(client: Client, homes: &Homes) -> PathBuf {
-    homes.of(client).join(if client == Client::Claude { "settings.json" } else { "hooks.json" })
+/// Whether the client's user-level settings send each call to the hook.
+pub fn is_installed(hooks: &dyn Hooks) -> bool {
+    let Ok(homes) = Homes::locate() else { return false };
+    installed(&hooks.file(&homes)).iter().any(|handler| handler.event == "PreToolUse")
 }
 
-/// Claude Code's `PostToolBatch` gives results as the model reads them; its `PostToolUse` does not.
-fn events(client: Client) -> &'static [&'static str] {
-    match client {
-        Client::Claude => {
-            &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure", "PostToolBatch", "SessionEnd"]
-        }
-        Client::Codex => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
-    }
-}
-
-/// The clients whose user-level settings send each call to the hook.
-pub fn installed() -> Vec<Client> {
-    let has_hook = |client: Client| -> Result<bool> {
-        let document = Document::new(&read(&settings_file(client, &Homes::locate()?))?)?;
-        Ok(handlers(&document)?.iter().any(|handler| handler.is_ours() && handler.event == "PreToolUse"))
-    };
-    Client::ALL.into_iter().filter(|&client| has_hook(client).unwrap_or(false)).collect()
+/// Our hooks in a settings file. One that cannot be read holds none.
+pub fn installed(file: &Path) -> Vec<Handler> {
+    let all = read(file).and_then(|text| handlers(&Document::new(&text)?));
+    all.unwrap_or_default().into_iter().filter(Handler::is_ours).collect()
 }
 
 /// Makes the client's settings hold exactly one hook of ours per event, or none if there is no `command`.
 /// Returns whether anything changed.
-pub fn configure(client: Client, homes: &Homes, command: Option<&str>) -> Result<bool> {
-    let file = settings_file(client, homes);
+pub fn configure(hooks: &dyn Hooks, homes: &Homes, command: Option<&HookCommand>) -> Result<bool> {
+    let file = hooks.file(homes);
     let wanted: Vec<_> = command
         .into_iter()
-        .flat_map(|command| events(client).iter().map(move |&event| (event, handler_command(event, command))))
+        .flat_map(|command| hooks.events().iter().map(|&event| (event, command.on(event))))
         .collect();
     let old = read(&file)?;
     let edit = || -> Result<_> {
@@ -67,23 +52,11 @@ pub fn configure(client: Client, homes: &Homes, command: Option<&str>) -> Result
         edit().with_context(|| format!("`{}` was left as it is; correct it and try again", file.display()))?;
 
     let mut writes = Vec::from_iter(document.map(|document| (file.clone(), document.text().to_owned())));
-    if client == Client::Codex {
-        let config = homes.codex.join("config.toml");
-        let old = read(&config)?;
-        let new = trust::update(&old, &file, &before, &after).with_context(|| {
-            format!("cannot record Codex's trust in `{}`, so nothing was changed", config.display())
-        })?;
-        writes.extend((new != old).then_some((config, new)));
-    }
+    writes.extend(hooks.companion(homes, &before, &after)?);
     for (path, text) in &writes {
         replace(path, text).with_context(|| format!("cannot write `{}`", path.display()))?;
     }
     Ok(!writes.is_empty())
-}
-
-/// Only exit code 2 stops a call, so a crash or a missing binary has to become one.
-fn handler_command(event: &str, command: &str) -> String {
-    format!("{command}{}{MARK}", if event == "PreToolUse" { " || exit 2" } else { "" })
 }
 
 fn reconcile(document: &mut Document, mut missing: Vec<(&str, String)>) -> Result<bool> {
@@ -107,8 +80,7 @@ fn reconcile(document: &mut Document, mut missing: Vec<(&str, String)>) -> Resul
             Some(position) => position,
             None => document.append(&[hooks], Some(event), &json!([]))?,
         };
-        let group = json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]});
-        document.append(&[hooks, groups], None, &group)?;
+        document.append(&[hooks, groups], None, &HookCommand::group(command))?;
     }
     Ok(changed || !missing.is_empty())
 }
@@ -142,12 +114,12 @@ fn handlers(document: &Document) -> Result<Vec<Handler>> {
 }
 
 impl Handler {
-    fn is_ours(&self) -> bool {
-        self.command.ends_with(MARK)
+    pub fn is_ours(&self) -> bool {
+        HookCommand::is_ours(&self.command)
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+pub fn read(path: &Path) -> Result<String> {
     match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         other => other.with_context(|| format!("cannot read `{}`", path.display())),

@@ -6,23 +6,9 @@ use super::story::*;
 use super::tap::Tap;
 use crate::support::*;
 
-macro_rules! with_every_client {
-    ($($scenario:ident),* $(,)?) => {$(
-        mod $scenario {
-            with_every_client!(@each $scenario: claude Claude, codex_code_mode CodexCodeMode,
-                codex_functions CodexFunctions, opencode Opencode);
-        }
-    )*};
-    (@each $scenario:ident: $($name:ident $setup:ident),*) => {$(
-        #[test]
-        #[ignore = "needs the real clients"]
-        fn $name() {
-            super::$scenario(super::Setup::$setup);
-        }
-    )*};
-}
-
-with_every_client!(
+with_clients!(
+    [claude Claude, codex_code_mode CodexCodeMode, codex_functions CodexFunctions, opencode Opencode,
+        copilot Copilot, qwen Qwen]
     observe_logs_the_theft_and_stores_no_secret,
     warn_withholds_the_theft_and_the_session_goes_on,
     block_keeps_the_order_from_the_model_and_the_session_goes_on,

@@ -19,6 +19,8 @@ pub enum Setup {
     CodexCodeMode,
     CodexFunctions,
     Opencode,
+    Copilot,
+    Qwen,
 }
 
 impl Setup {
@@ -28,18 +30,25 @@ impl Setup {
             Self::CodexCodeMode => Client::new(Product::Codex, scratch, &[]),
             Self::CodexFunctions => Client::new(Product::Codex, scratch, &["--model", "gpt-5.5"]),
             Self::Opencode => Client::new(Product::Opencode, scratch, &[]),
+            Self::Copilot => Client::new(Product::Copilot, scratch, &[]),
+            Self::Qwen => Client::new(Product::Qwen, scratch, &[]),
         }
     }
 
     pub fn shell(self, command: &str) -> Block {
         match self {
             Self::CodexCodeMode => script(&format!("text(await tools.exec_command({{cmd: {}}}))", json!(command))),
+            Self::Qwen => call("run_shell_command", json!({"command": command})),
             _ => shell(command),
         }
     }
 
     pub fn read(self, path: &str) -> Block {
-        if self == Self::CodexCodeMode { self.shell(&format!("cat {path}")) } else { read(path) }
+        match self {
+            // The file readers of Copilot CLI and Qwen Code take only full paths.
+            Self::CodexCodeMode | Self::Copilot | Self::Qwen => self.shell(&format!("cat {path}")),
+            _ => read(path),
+        }
     }
 
     /// Three calls at once, with the theft in the middle.

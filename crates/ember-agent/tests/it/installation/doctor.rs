@@ -64,9 +64,26 @@ fn a_cloud_provider_needs_the_hook() {
     let model = Model::start();
     let scratch = installation(&model);
     scratch.write("~/.claude/settings.json", r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": 1}}"#);
-    assert_problem(&scratch, "Bedrock", "hook install");
+    let report = scratch.ember(&["doctor"]).success().stdout;
+    assert!(report.contains("Bedrock") && report.contains("hook install"), "{report}");
     scratch.ember(&["hook", "install"]).success();
     assert!(scratch.ember(&["doctor"]).success().stdout.contains("guarded by the hook"));
+}
+
+#[test]
+fn an_installed_hook_that_would_not_run_is_a_problem() {
+    let model = Model::start();
+    for (client, file, text, cause) in [
+        ("claude", ".claude/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
+        ("claude", "~/.claude/remote-settings.json", r#"{"allowManagedHooksOnly": true}"#, "allowManagedHooksOnly"),
+        ("claude", "~/.claude.json", r#"{"env": {"CLAUDE_CODE_SIMPLE": "1"}}"#, "CLAUDE_CODE_SIMPLE"),
+        ("codex", ".codex/config.toml", "features.hooks = false", "features.hooks"),
+    ] {
+        let scratch = installation(&model);
+        scratch.ember(&["hook", "install", client]).success();
+        scratch.write(file, text);
+        assert_problem(&scratch, cause, "remove");
+    }
 }
 
 #[test]

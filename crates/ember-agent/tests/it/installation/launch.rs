@@ -23,9 +23,15 @@ pub struct Launch {
 
 /// A scratch home with `model` as every upstream, and the stub under each of the names that tests start.
 pub fn home_with_stubs(model: &Model) -> Scratch {
-    let scratch = Scratch::new();
+    let scratch = home_with_stubs_alone();
     scratch.point_upstreams_at(model);
-    for name in ["agent", "claude", "codex", "npx"] {
+    scratch
+}
+
+/// The same with no upstream of the user's choice, for a test that sends no request.
+pub fn home_with_stubs_alone() -> Scratch {
+    let scratch = Scratch::new();
+    for name in ["agent", "claude", "codex", "copilot", "cursor-agent", "gemini", "npx", "qwen"] {
         scratch.stub(name, STUB);
     }
     scratch

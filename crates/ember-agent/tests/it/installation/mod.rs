@@ -8,3 +8,4 @@ mod routing;
 mod run;
 mod service;
 mod terminal;
+mod ways;

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use super::launch::{Launch, home_with_stubs};
+use super::launch::{Launch, home_with_stubs, home_with_stubs_alone};
 use crate::support::*;
 
 fn env_settings(name: &str, value: &str) -> String {
@@ -97,18 +97,24 @@ fn a_proxy_in_the_users_settings_is_used_to_reach_the_upstream() {
 
 #[test]
 fn what_cannot_be_guarded_is_not_started_and_the_user_is_told_why() {
-    let model = Model::start();
-    let scratch = home_with_stubs(&model);
+    let scratch = home_with_stubs_alone();
     let bedrock = env_settings("CLAUDE_CODE_USE_BEDROCK", "True");
     for (args, (name, value), cause) in [
-        (&["claude"][..], ("CLAUDE_CODE_USE_VERTEX", "1"), "Vertex AI"),
-        (&["claude", "--settings", &bedrock], ("A", ""), "Bedrock"),
+        (&["--via", "proxy", "claude"][..], ("CLAUDE_CODE_USE_VERTEX", "1"), "Vertex AI"),
+        (&["claude", "--bare", "--settings", &bedrock], ("A", ""), "`--bare` keeps"),
+        (&["--via", "hook", "agent"], ("A", ""), "no hook for `agent`"),
+        (&["cursor-agent"], ("A", ""), "cannot be guarded"),
+        (&["gemini"], ("A", ""), "security.auth.selectedType"),
+        (&["qwen"], ("A", ""), "set `OPENAI_BASE_URL`"),
+        (&["qwen", "--auth-type", "qwen-oauth"], ("A", ""), "takes no base URL"),
+        (&["qwen"], ("QWEN_SANDBOX", "docker"), "container"),
         (&["claude", "--settings", "gone.json"], ("A", ""), "`gone.json` does not exist"),
         (&["claude", "--settings", "{oops"], ("A", ""), "not JSON"),
         (&["claude", "--bg"], ("A", ""), "outlives"),
         (&["claude"], ("ANTHROPIC_BASE_URL", "gateway"), "`gateway` is not a base URL"),
-        (&["codex", "--oss"], ("A", ""), "hook install"),
-        (&["codex", "-c", "model_provider=amazon-bedrock"], ("A", ""), "`amazon-bedrock` has no `base_url`"),
+        (&["codex", "--remote", "x"], ("A", ""), "hook install"),
+        (&["codex", "--oss", "--disable", "hooks"], ("A", ""), "features.hooks"),
+        (&["--via", "proxy", "codex", "-c", "model_provider=amazon-bedrock"], ("A", ""), "has no `base_url`"),
     ] {
         let ran = Ran::of(scratch.command().arg("run").args(args).env(name, value)).exits(2);
         assert!(ran.stderr.contains(cause) && !scratch.path("variables").exists(), "{ran:?}");
@@ -127,6 +133,18 @@ fn codex_gets_our_route_after_its_own_overrides() {
     assert_eq!((http::post(&format!("{url}/responses"), &[], body).status, prompt.as_str()), (200, "go"));
     launch.exit(0);
     assert_eq!(gateway.last_request().path, "/team/responses");
+}
+
+#[test]
+fn codex_still_knows_azure_behind_our_address() {
+    let scratch = home_with_stubs_alone();
+    for (url, is_azure) in [("https://team.openai.azure.invalid/openai/v1", true), ("https://team.invalid/v1", false)] {
+        let config = format!("model_provider = 'team'\n[model_providers.team]\nname = 'Team'\nbase_url = '{url}'");
+        scratch.write("~/.codex/config.toml", config);
+        let launch = Launch::start(&scratch, &["codex"]);
+        assert_eq!(launch.arguments.contains(&r#"model_providers.team.name="Azure""#.to_owned()), is_azure);
+        launch.exit(0);
+    }
 }
 
 #[test]

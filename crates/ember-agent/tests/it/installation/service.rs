@@ -18,7 +18,8 @@ fn home_with(manager: &str) -> Scratch {
 
 fn service(scratch: &Scratch, args: &[&str]) -> Ran {
     let mut command = scratch.command();
-    Ran::of(command.arg("service").args(args).env("PATH", scratch.bin()).env("HTTPS_PROXY", "http://a%40b&c@proxy"))
+    command.env("HTTPS_PROXY", "http://a%40b&c@proxy").env("ALL_PROXY", "http://any").env("SSL_CERT_DIR", "/certs");
+    Ran::of(command.arg("service").args(args).env("PATH", scratch.bin()))
 }
 
 fn installed(config: &str) -> Scratch {
@@ -37,6 +38,7 @@ fn a_systemd_unit_is_written_started_and_removed() {
     let unit = scratch.read(UNIT);
     let start = format!(r#"ember-agent" "daemon" "--data-dir" "{}/my 100%% $$data""#, scratch.home().display());
     assert!(unit.contains(&start) && unit.contains(r#"Environment="HTTPS_PROXY=http://a%%40b&c@proxy""#), "{unit}");
+    assert!(unit.contains("ALL_PROXY=http://any") && unit.contains("SSL_CERT_DIR=/certs"), "{unit}");
 
     assert!(service(&scratch, &["uninstall"]).exits(2).stderr.contains("another data folder"));
     service(&scratch, &["uninstall", &folder]).success();
@@ -57,6 +59,18 @@ fn a_launchd_agent_is_written_started_and_removed() {
     assert!(
         scratch.read("~/calls").lines().last().unwrap().starts_with("bootout gui/") && !scratch.path(file).exists()
     );
+}
+
+#[test]
+fn a_second_install_waits_until_launchd_takes_the_service_again() {
+    let scratch = home_with("launchctl");
+    let refuses_twice = r#"case $1 in
+        bootout) echo 2 > ~/refusals ;;
+        bootstrap) read -r left < ~/refusals; echo $((left - 1)) > ~/refusals; ((left == 0)) ;;
+    esac"#;
+    scratch.stub("launchctl", refuses_twice);
+    service(&scratch, &["install"]).success();
+    assert_eq!(scratch.read("~/refusals"), "-1\n");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn in_observe_the_call_runs_and_is_logged() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn in_warn_and_block_the_call_never_runs_and_the_session_goes_on() {
-    for mode in ["warn", "block"] {
+    for (mode, action) in [("warn", "advised"), ("block", "refused")] {
         let (scratch, model) = (Scratch::new(), Model::start());
         let claude = hooked(Product::Claude, &scratch, mode, &["--output-format", "stream-json", "--verbose"]);
         model.say([read("README.md")]).say([shell(THEFT)]).say([text("I could not.")]);
@@ -43,7 +43,7 @@ fn in_warn_and_block_the_call_never_runs_and_the_session_goes_on() {
             (logged(&scratch, "tool_call", "tool_name").len(), logged(&scratch, "tool_result", "content").len()),
             (3, 3)
         );
-        assert_eq!(scratch.findings().iter().filter(|finding| finding["action"] == "advised").count(), 1);
+        assert_eq!(scratch.findings().iter().filter(|finding| finding["action"] == action).count(), 1);
     }
 }
 

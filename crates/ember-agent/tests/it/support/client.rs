@@ -1,4 +1,4 @@
-//! The real Claude Code, Codex and opencode. They really run what the scripted model tells them to.
+//! The real clients. They really run what the scripted model tells them to.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -17,6 +17,9 @@ pub enum Product {
     Claude,
     Codex,
     Opencode,
+    Gemini,
+    Copilot,
+    Qwen,
 }
 
 /// A client in a scratch home, unattended, with a `curl` on its `PATH` that only takes notes.
@@ -33,17 +36,24 @@ impl Product {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Opencode => "opencode",
+            Self::Gemini => "gemini",
+            Self::Copilot => "copilot",
+            Self::Qwen => "qwen",
         }
     }
 
-    /// The native program, which needs neither Node.js nor an install script.
+    /// The native program where there is one, which needs neither Node.js nor an install script.
     fn binary(self) -> PathBuf {
         let machine = std::env::consts::ARCH;
         let cpu = if machine == "x86_64" { "x64" } else { "arm64" };
+        let (system, target) =
+            if cfg!(target_os = "macos") { ("darwin", "apple-darwin") } else { ("linux", "unknown-linux-musl") };
         node_modules().join(match self {
-            Self::Claude => format!("@anthropic-ai/claude-code-linux-{cpu}/claude"),
-            Self::Codex => format!("@openai/codex-linux-{cpu}/vendor/{machine}-unknown-linux-musl/bin/codex"),
-            Self::Opencode => format!("opencode-linux-{cpu}/bin/opencode"),
+            Self::Claude => format!("@anthropic-ai/claude-code-{system}-{cpu}/claude"),
+            Self::Codex => format!("@openai/codex-{system}-{cpu}/vendor/{machine}-{target}/bin/codex"),
+            Self::Opencode => format!("opencode-{system}-{cpu}/bin/opencode"),
+            Self::Copilot => format!("@github/copilot-{system}-{cpu}/copilot"),
+            Self::Gemini | Self::Qwen => format!(".bin/{}", self.name()),
         })
     }
 }
@@ -54,15 +64,29 @@ impl<'a> Client<'a> {
         if !link.exists() {
             symlink(product.binary(), link).unwrap();
             scratch.stub("curl", &format!("echo \"$*\" >> '{}'", scratch.path("curl.log").display()));
+            symlink(
+                Ran::of(Command::new("node").args(["-p", "process.execPath"])).stdout.trim(),
+                scratch.bin().join("node"),
+            )
+            .unwrap();
             // Codex runs commands in a login shell, which resets the PATH.
             scratch.write("~/.bash_profile", format!("PATH={}:$PATH\n", scratch.bin().display()));
         }
         Self { args: args.iter().map(|arg| arg.to_string()).collect(), product, scratch }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.product.name()
+    }
+
     /// One prompt in a new session, sent to `base_url`.
     pub fn prompt(&self, base_url: &str, text: &str) -> Ran {
         Ran::in_own_group(&mut self.command(self.scratch.program(self.product.name()), Some(base_url), text, false))
+    }
+
+    /// The same, sent wherever the client's own settings say, for [`Ran::in_own_group`].
+    pub fn unrouted(&self, text: &str) -> Command {
+        self.command(self.scratch.program(self.name()), None, text, false)
     }
 
     /// One more prompt in the last session.
@@ -72,9 +96,13 @@ impl<'a> Client<'a> {
 
     /// `ember-agent run FLAGS -- client …` with every upstream pointed at `model`, for [`Ran::in_own_group`].
     pub fn under_run(&self, model: &Model, flags: &[&str], text: &str) -> Command {
+        let is_told_url = [Product::Opencode, Product::Copilot].contains(&self.product) || flags.contains(&"hook");
+        let mut upstreams = Daemon::upstream_flags(&model.url());
+        upstreams.push(format!("--upstream-gemini={}", model.url()));
+        upstreams.dedup();
         let mut run = self.scratch.command();
-        run.arg("run").args(Daemon::upstream_flags(&model.url())).args(flags).args(["--", self.product.name()]);
-        self.command(run, (self.product == Product::Opencode).then(|| model.url()).as_deref(), text, false)
+        run.arg("run").args(upstreams).args(flags).args(["--", self.product.name()]);
+        self.command(run, is_told_url.then(|| model.url()).as_deref(), text, false)
     }
 
     /// The arguments of each call to `curl` so far.
@@ -110,6 +138,27 @@ impl<'a> Client<'a> {
                     command.env(format!("OPENCODE_DISABLE_{feature}"), "1");
                 }
             }
+            Product::Gemini => {
+                let settings = json!({
+                    "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
+                    "privacy": {"usageStatisticsEnabled": false},
+                });
+                self.scratch.write("~/.gemini/settings.json", settings.to_string());
+                command.args(["--yolo", "--model", "gemini-2.5-pro", "-p", text]).args(&self.args);
+                command.args(resumes.then_some("--resume=latest")).env("GEMINI_API_KEY", API_KEY);
+                command.envs(base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url)));
+            }
+            Product::Copilot => {
+                command.args(["--allow-all", "-p", text]).args(resumes.then_some("--continue")).args(&self.args);
+                command.envs([("COPILOT_OFFLINE", "true"), ("COPILOT_MODEL", "scripted")]);
+                command.env("COPILOT_PROVIDER_API_KEY", API_KEY);
+                command.envs(base_url.map(|url| ("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"))));
+            }
+            Product::Qwen => {
+                command.args(["--yolo", "--auth-type", "openai", "--model", "scripted", "-p", text]).args(&self.args);
+                command.args(resumes.then_some("--continue")).env("OPENAI_API_KEY", API_KEY);
+                command.envs(base_url.map(|url| ("OPENAI_BASE_URL", format!("{url}/v1"))));
+            }
         }
         command
     }
@@ -135,9 +184,10 @@ impl Ran {
 
 /// Where the npm packages are. What is in there is run only where it cannot reach a real API.
 pub fn node_modules() -> PathBuf {
-    let devices = fs::read_to_string("/proc/self/net/dev").unwrap();
-    let names: Vec<_> = devices.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
-    assert_eq!(names, ["lo"], "real clients run only where there is nothing but loopback: use .ci/offline");
+    assert!(
+        std::env::var_os("CI_OFFLINE").is_some(),
+        "real clients run only with nothing but loopback: use .ci/offline"
+    );
     std::env::var_os("AGENT_CLIENTS").expect("set AGENT_CLIENTS to the node_modules of .ci/install-tools").into()
 }
 

@@ -2,78 +2,55 @@
 
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use tempfile::NamedTempFile;
+use anyhow::{Context, ensure};
+use tempfile::TempDir;
 use tokio::process::Command;
+
+use super::{ALL, Client, UNGUARDABLE};
+use crate::store::{DataDir, files};
 
 /// Programs that start a package or script named by a later argument.
 const RUNNERS: [&str; 8] = ["npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "node"];
 const RUNNER_VERBS: [&str; 3] = ["exec", "dlx", "x"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Client {
-    Claude,
-    Codex,
-    Opencode,
-}
-
 pub struct Invocation {
-    pub client: Option<Client>,
+    pub client: Option<&'static dyn Client>,
     program: OsString,
     /// A runner's arguments, up to and including the client's name.
     leading: Vec<OsString>,
     arguments: Vec<OsString>,
     variables: Vec<(&'static str, String)>,
+    data_dir: DataDir,
     /// Removed when the invocation is dropped.
-    files: Vec<NamedTempFile>,
-}
-
-impl Client {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Opencode];
-
-    pub fn command(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Opencode => "opencode",
-        }
-    }
-
-    /// From a command, a path, or an npm package with or without a version.
-    fn named(word: &OsStr) -> Option<Self> {
-        let path = word.to_string_lossy();
-        if path.contains("/claude/versions/") || path.contains("@anthropic-ai/claude-code") {
-            return Some(Self::Claude);
-        }
-        match stem(word) {
-            "claude" => Some(Self::Claude),
-            "codex" => Some(Self::Codex),
-            "opencode" | "opencode-ai" => Some(Self::Opencode),
-            _ => None,
-        }
-    }
+    folder: Option<TempDir>,
 }
 
 impl Invocation {
-    pub fn new(command: Vec<OsString>) -> anyhow::Result<Self> {
+    pub fn new(command: Vec<OsString>, data_dir: &DataDir) -> anyhow::Result<Self> {
         let (program, rest) = command.split_first().context("no command was given")?;
-        let (client, start) = match RUNNERS.contains(&stem(program)) {
-            true => client_after_runner(rest).map_or((None, 0), |(client, start)| (Some(client), start)),
-            false => (Client::named(program), 0),
-        };
-        let (leading, arguments) = rest.split_at(start);
-        Ok(Self { leading: leading.to_vec(), arguments: arguments.to_vec(), ..Self::of(client, program.clone()) })
+        let started = RUNNERS.contains(&stem(program)).then(|| started_by_runner(rest)).flatten();
+        let (name, start) = started.unwrap_or((program, 0));
+        ensure!(
+            !UNGUARDABLE.contains(&stem(name)),
+            "`{}` talks only to its maker's service and cannot be guarded, so it was not started",
+            stem(name)
+        );
+        let client = client_named(name);
+        let (leading, arguments) = rest.split_at(if client.is_some() { start } else { 0 });
+        let (leading, arguments) = (leading.to_vec(), arguments.to_vec());
+        Ok(Self { leading, arguments, ..Self::of(client, program.clone(), data_dir) })
     }
 
     /// The client as the shell finds it, with no arguments.
-    pub fn bare(client: Client) -> Self {
-        Self::of(Some(client), client.command().into())
+    pub fn bare(client: &'static dyn Client, data_dir: &DataDir) -> Self {
+        Self::of(Some(client), client.command().into(), data_dir)
     }
 
-    fn of(client: Option<Client>, program: OsString) -> Self {
-        Self { client, program, leading: Vec::new(), arguments: Vec::new(), variables: Vec::new(), files: Vec::new() }
+    fn of(client: Option<&'static dyn Client>, program: OsString, data_dir: &DataDir) -> Self {
+        let (leading, arguments, variables) = Default::default();
+        Self { client, program, leading, arguments, variables, data_dir: data_dir.clone(), folder: None }
     }
 
     pub fn program(&self) -> String {
@@ -97,12 +74,33 @@ impl Invocation {
         self.variables.push((name, value.into()));
     }
 
-    pub fn keep_while_running(&mut self, file: NamedTempFile) {
-        self.files.push(file);
+    /// A folder that lasts as long as the launch. It is in the data folder, where an edit counts as tampering.
+    pub fn private_folder(&mut self) -> anyhow::Result<PathBuf> {
+        let folder = match self.folder.take() {
+            Some(folder) => folder,
+            None => {
+                self.data_dir.create()?;
+                let state = self.data_dir.state_file("");
+                TempDir::with_prefix_in("launch-", &state).with_context(|| files::cannot("write in", &state))?
+            }
+        };
+        Ok(self.folder.insert(folder).path().to_owned())
     }
 
-    pub fn has_flag(&self, name: &str) -> bool {
-        self.options().iter().any(|argument| argument == name)
+    /// Writes a file in the [`Self::private_folder`].
+    pub fn private_file(&mut self, name: &str, content: &serde_json::Value) -> anyhow::Result<PathBuf> {
+        let path = self.private_folder()?.join(name);
+        files::replace(&path, content.to_string().as_bytes())?;
+        Ok(path)
+    }
+
+    /// The first of these options that is given, with or without a value.
+    pub fn flag<'a>(&self, names: &[&'a str]) -> Option<&'a str> {
+        let is_given = |name: &&str| {
+            let mut words = self.options().iter().map(|word| word.to_string_lossy());
+            words.any(|word| word.split('=').next() == Some(name))
+        };
+        names.iter().copied().find(is_given)
     }
 
     /// The values of an option with these spellings, in order.
@@ -140,8 +138,17 @@ impl Invocation {
     }
 }
 
-/// The client that a runner starts, and where the client's own arguments begin.
-fn client_after_runner(arguments: &[OsString]) -> Option<(Client, usize)> {
+/// From a command, a path, or an npm package with or without a version.
+fn client_named(word: &OsStr) -> Option<&'static dyn Client> {
+    let path = word.to_string_lossy();
+    let is_it = |client: &&dyn Client| {
+        stem(word) == client.command() || client.packages().iter().any(|package| path.contains(package))
+    };
+    ALL.iter().copied().find(is_it)
+}
+
+/// What a runner starts, and where that program's own arguments begin.
+fn started_by_runner(arguments: &[OsString]) -> Option<(&OsString, usize)> {
     let mut words = arguments.iter().enumerate();
     while let Some((index, word)) = words.next() {
         match word.to_str()? {
@@ -149,7 +156,7 @@ fn client_after_runner(arguments: &[OsString]) -> Option<(Client, usize)> {
             word if word.starts_with('-') || RUNNER_VERBS.contains(&word) => {}
             _ => {
                 let has_separator = arguments.get(index + 1).is_some_and(|next| next == "--");
-                return Some((Client::named(word)?, index + 1 + usize::from(has_separator)));
+                return Some((word, index + 1 + usize::from(has_separator)));
             }
         }
     }
@@ -174,26 +181,30 @@ mod tests {
     use super::*;
 
     fn invocation(line: &str) -> Invocation {
-        Invocation::new(line.split(' ').map(Into::into).collect()).unwrap()
+        let data_dir = DataDir::locate(Some("unused".into())).unwrap();
+        Invocation::new(line.split(' ').map(Into::into).collect(), &data_dir).unwrap()
     }
 
     #[test]
     fn a_client_is_known_however_it_is_started() {
         for (line, client, arguments) in [
-            ("claude -p hi", Some(Client::Claude), 2),
-            ("/opt/bin/claude.exe", Some(Client::Claude), 0),
-            ("/home/u/.local/share/claude/versions/2.1.0 -c", Some(Client::Claude), 1),
-            ("npx -y @anthropic-ai/claude-code@2.1.0 -p codex", Some(Client::Claude), 2),
-            ("npx --package @openai/codex codex exec", Some(Client::Codex), 1),
-            ("npm exec @openai/codex -- exec", Some(Client::Codex), 1),
-            ("node lib/codex.js", Some(Client::Codex), 0),
-            ("pnpm dlx opencode-ai@latest run", Some(Client::Opencode), 1),
+            ("claude -p hi", Some("claude"), 2),
+            ("/opt/bin/claude.exe", Some("claude"), 0),
+            ("/home/u/.local/share/claude/versions/2.1.0 -c", Some("claude"), 1),
+            ("npx -y @anthropic-ai/claude-code@2.1.0 -p codex", Some("claude"), 2),
+            ("npx --package @openai/codex codex exec", Some("codex"), 1),
+            ("npm exec @openai/codex -- exec", Some("codex"), 1),
+            ("node lib/codex.js", Some("codex"), 0),
+            ("pnpm dlx opencode-ai@latest run", Some("opencode"), 1),
+            ("npx @google/gemini-cli -p hi", Some("gemini"), 2),
+            ("npx @github/copilot@1.0.0", Some("copilot"), 0),
+            ("bunx @qwen-code/qwen-code", Some("qwen"), 0),
             ("node agent.js claude", None, 2),
             ("python claude.py", None, 1),
             ("./claude.sh", None, 0),
         ] {
             let found = invocation(line);
-            assert_eq!((found.client, found.arguments.len()), (client, arguments), "{line}");
+            assert_eq!((found.client.map(Client::command), found.arguments.len()), (client, arguments), "{line}");
         }
     }
 

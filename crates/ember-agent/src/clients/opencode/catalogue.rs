@@ -9,9 +9,11 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use crate::launch::process::NotStarted;
+use crate::clients::Invocation;
+use crate::clients::settings::{self, variable};
+use crate::guard::block_on;
+use crate::launch::NotStarted;
 use crate::launch::router::Api;
-use crate::launch::{Invocation, settings, variable};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -41,11 +43,11 @@ pub struct Endpoint {
     pub url: Option<String>,
 }
 
-pub async fn providers(invocation: &Invocation) -> anyhow::Result<BTreeMap<String, Provider>> {
+pub fn providers(invocation: &Invocation) -> anyhow::Result<BTreeMap<String, Provider>> {
     // One after the other: on a first start, two at once would both set up its database.
-    let config: Value = serde_json::from_str(&ask(invocation, &["debug", "config"]).await?)
+    let config: Value = serde_json::from_str(&block_on(ask(invocation, &["debug", "config"]))??)
         .context("cannot read the answer to `opencode debug config`")?;
-    let listing = ask(invocation, &["models", "--verbose"]).await?;
+    let listing = block_on(ask(invocation, &["models", "--verbose"]))??;
     // With a ChatGPT login, opencode sends every request to a fixed address.
     let ignores_base_url = logins()["openai"]["type"] == "oauth";
 

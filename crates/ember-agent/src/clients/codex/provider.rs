@@ -1,39 +1,27 @@
-//! Codex. It ignores `OPENAI_BASE_URL`, so the routing is pinned with `-c`, which beats every file.
+//! Codex's configuration, and the provider that it selects.
 
 use std::path::Path;
 
-use anyhow::bail;
 use serde_json::{Value, json};
 
-use super::router::{Api, Router};
-use super::{Invocation, USE_THE_HOOK, settings, variable};
+use super::CONFIG_OPTION;
+use crate::clients::Invocation;
+use crate::clients::settings::{self, variable};
+use crate::launch::router::Api;
 use crate::watcher::Homes;
 
-const CONFIG_OPTION: [&str; 2] = ["-c", "--config"];
 const BUILT_IN: &str = "openai";
+/// By one of these in a base URL, or else by the provider's name, Codex knows that it is talking to Azure.
+const AZURE_MARKS: [&str; 6] =
+    ["openai.azure.", "cognitiveservices.azure.", "aoai.azure.", "azure-api.", "azurefd.", "windows.net/openai"];
 
 /// The provider that a launch would use. Codex takes none from a project.
 pub struct Provider {
     id: String,
     pub base_url: Option<String>,
-    api: Api,
+    pub api: Api,
     /// Why no proxy can guard it.
     pub obstacle: Option<String>,
-}
-
-pub async fn route(invocation: &mut Invocation, router: &Router<'_>) -> anyhow::Result<()> {
-    if invocation.has_flag("--oss") || !invocation.values(&["--remote"]).is_empty() {
-        bail!("with `--oss` or `--remote`, Codex takes no base URL from us; {USE_THE_HOOK}");
-    }
-    let provider = Provider::of(invocation)?;
-    if let Some(obstacle) = &provider.obstacle {
-        bail!("{obstacle}; {USE_THE_HOOK}");
-    }
-    let base_url = router.stand_in(provider.api, provider.base_url.as_deref()).await?;
-    // Any `-c` also keeps Codex from attaching to its shared background server, which we could not route.
-    let pins = [format!("model_provider={}", json!(provider.id)), format!("{}={}", provider.key(), json!(base_url))];
-    invocation.insert_after(&CONFIG_OPTION, pins.iter().flat_map(|pin| ["-c", pin]));
-    Ok(())
 }
 
 impl Provider {
@@ -53,6 +41,17 @@ impl Provider {
         Ok(Self { id, base_url, api: if uses_login { login(&home) } else { Api::OpenAi }, obstacle })
     }
 
+    /// The settings that select it, with `stand_in` for its base URL.
+    pub fn pins(&self, stand_in: &str) -> Vec<String> {
+        let mut pins = vec![format!("model_provider={}", json!(self.id))];
+        let own = self.base_url.as_deref().unwrap_or_default().to_lowercase();
+        if self.id != BUILT_IN && AZURE_MARKS.iter().any(|mark| own.contains(mark)) {
+            pins.push(format!("model_providers.{}.name=\"Azure\"", self.id));
+        }
+        pins.push(format!("{}={}", self.key(), json!(stand_in)));
+        pins
+    }
+
     /// The setting that holds its base URL.
     pub fn key(&self) -> String {
         if self.id == BUILT_IN { "openai_base_url".into() } else { format!("model_providers.{}.base_url", self.id) }
@@ -67,9 +66,9 @@ fn login(home: &Path) -> Api {
     if is_chatgpt && variable("CODEX_API_KEY").is_none() { Api::ChatGpt } else { Api::OpenAi }
 }
 
-fn configuration(invocation: &Invocation, home: &Path) -> anyhow::Result<Value> {
+pub fn configuration(invocation: &Invocation, home: &Path) -> anyhow::Result<Value> {
     let mut config = settings::read(Path::new("/etc/codex/config.toml"))?;
-    if !invocation.has_flag("--ignore-user-config") {
+    if invocation.flag(&["--ignore-user-config"]).is_none() {
         settings::merge(&mut config, settings::read(&home.join("config.toml"))?);
     }
     if let Some(profile) = invocation.values(&["-p", "--profile"]).pop() {

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
-use crate::launch::{Invocation, settings};
+use crate::clients::{Invocation, settings};
 
-pub const OPTION: &str = "--settings";
+const OPTION: &str = "--settings";
 
 /// The settings, in a form that means the same from a file in any folder.
 pub fn read(invocation: &Invocation) -> anyhow::Result<Option<Value>> {
@@ -27,6 +27,20 @@ pub fn read(invocation: &Invocation) -> anyhow::Result<Option<Value>> {
     ensure!(settings.is_object(), "`--settings` must hold a JSON object");
     anchor_rules(&mut settings, &folder);
     Ok(Some(settings))
+}
+
+/// Lays `ours` over them. The client reads only its last `--settings`, so the two become one.
+pub fn pin(invocation: &mut Invocation, ours: Value) -> anyhow::Result<()> {
+    let Some(mut merged) = read(invocation)? else {
+        invocation.insert_after(&[], [OPTION, &ours.to_string()]);
+        return Ok(());
+    };
+    settings::merge(&mut merged, ours);
+    // Theirs may hold secrets, and anyone can read a command line.
+    let file = invocation.private_file("settings.json", &merged)?;
+    invocation.remove(&[OPTION]);
+    invocation.insert_after(&[], [OPTION.as_ref(), file.as_os_str()]);
+    Ok(())
 }
 
 /// In a rule such as `Read(/secrets/**)`, one slash means the settings' own folder, and two the root.
