@@ -40,7 +40,9 @@ impl Feed {
 
     pub fn serve(&self, listener: UnixListener) -> io::Result<()> {
         listener.set_nonblocking(true)?;
-        *lock(&self.audience) = Some((listener, Vec::new()));
+        let mut audience = lock(&self.audience);
+        let readers = audience.take().map(|(_, readers)| readers).unwrap_or_default();
+        *audience = Some((listener, readers));
         Ok(())
     }
 

@@ -1,45 +1,51 @@
-//! Passes taint on to a session that forks or serves another.
+//! Finds the session that another forks or serves, and passes its taint on.
+
+use std::sync::Mutex;
 
 use super::slot::{Live, Slot};
-use super::{Monitor, SessionKey, lock};
-use crate::store::digest;
 use crate::store::journal::parts;
 use crate::store::state::{self, Line};
+use crate::store::table::Table;
+use crate::store::{DataDir, digest};
+use crate::threads::lock;
 
-impl Monitor {
-    /// Gives `live` the memory of the session that its history continues, or else of its named parent.
-    pub(super) fn inherit(&self, slot: &Slot, live: &mut Live, key: SessionKey<'_>, landmarks: &[u64]) -> bool {
-        if landmarks.is_empty() && key.parent.is_none() {
-            return false;
-        }
-        // The ancestor's last turn may still be on its way to the disk.
-        self.background.queued().iter().for_each(|other| self.flush(other));
-        let is_other = |digest: &u64| *digest != slot.digest;
-        let forked = landmarks.iter().rev().filter_map(|&landmark| lock(&self.landmarks).get(landmark));
-        let served = key.parent.and_then(|parent| parts(&self.data_dir, parent).pop()).map(|id| digest(&id));
-        forked.chain(served).filter(is_other).any(|ancestor| self.inherit_from(ancestor, live))
+pub struct Ancestry {
+    data_dir: DataDir,
+    /// Which session first showed each landmark.
+    landmarks: Mutex<Table>,
+}
+
+impl Ancestry {
+    pub fn new(data_dir: &DataDir) -> Self {
+        Self { data_dir: data_dir.clone(), landmarks: Mutex::new(Table::new(data_dir.state_file("landmarks.v1"))) }
     }
 
-    /// Whether anything was left of the ancestor.
-    fn inherit_from(&self, ancestor: u64, live: &mut Live) -> bool {
+    /// The digests of the sessions that a history continues, latest first, and then that of its named parent.
+    pub fn ancestors(&self, landmarks: &[u64], parent: Option<&str>) -> impl Iterator<Item = u64> {
+        let forked = landmarks.iter().rev().filter_map(|&landmark| lock(&self.landmarks).get(landmark));
+        forked.chain(parent.and_then(|parent| parts(&self.data_dir, parent).pop()).map(|id| digest(&id)))
+    }
+
+    /// Gives `heir` the memory of `ancestor`, whose slot is `resident`. Returns whether any was left.
+    pub fn pass_on(&self, ancestor: u64, resident: Option<&Slot>, heir: &mut Live) -> anyhow::Result<bool> {
         let mut has_inherited = false;
-        let mut inherit = |line: Line<'_>| {
-            if let Line::Memory(memory) = line {
-                live.take_in(|session| session.inherit(memory));
+        let mut inherit = |line: Line<'_>| match line {
+            Line::Memory(memory) => {
                 has_inherited = true;
+                heir.take_in(|session| session.inherit(memory))
             }
+            other => other != Line::Damaged,
         };
-        let resident = self.residents.all().into_iter().find(|slot| slot.digest == ancestor);
-        let journal = resident.as_ref().map(|slot| lock(&slot.journal));
-        if let Err(error) = state::read(&self.data_dir.memory_file(ancestor), &mut 0, &mut inherit) {
-            self.report_disk(&error);
-        }
-        journal.iter().flat_map(|journal| journal.unsaved_state.lines()).map(Line::parse).for_each(inherit);
-        has_inherited
+        let journal = resident.map(|slot| lock(&slot.journal));
+        let unsaved = journal.iter().flat_map(|journal| journal.unsaved_state.lines());
+        let is_whole = state::read(&self.data_dir.memory_file(ancestor), &mut 0, &mut inherit)?
+            && unsaved.map(Line::parse).all(inherit);
+        heir.has_gap |= !is_whole;
+        Ok(has_inherited)
     }
 
     /// A landmark stays with the first session that showed it, so that one fork does not inherit from another.
-    pub(super) fn index(&self, landmarks: &[u64], session: u64) {
+    pub fn index(&self, landmarks: &[u64], session: u64) {
         for &landmark in landmarks {
             let mut table = lock(&self.landmarks);
             if table.get(landmark).is_none_or(|owner| owner != session && !self.is_remembered(owner)) {
@@ -50,5 +56,9 @@ impl Monitor {
 
     fn is_remembered(&self, session: u64) -> bool {
         self.data_dir.memory_file(session).exists()
+    }
+
+    pub fn reopen(&self) {
+        lock(&self.landmarks).reopen();
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The writer serialises, hashes and appends. The keeper does the slower chores: summaries and eviction.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -9,7 +10,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use super::slot::Slot;
-use super::{Monitor, lock};
+use crate::threads::lock;
 
 /// Lets a request, its reply and any quick turns after them share one write.
 const BATCH_DELAY: Duration = Duration::from_millis(10);
@@ -55,37 +56,39 @@ impl Background {
     fn is_stopped(&self) -> bool {
         self.is_stopped.load(Ordering::SeqCst)
     }
-}
 
-impl Monitor {
-    pub(super) fn start_threads(self: &Arc<Self>) -> std::io::Result<()> {
-        let start = |name: &str, handle: &OnceLock<Thread>, round: fn(&Self) -> Option<Duration>| {
-            let monitor = Arc::clone(self);
-            let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
-                while !monitor.background.is_stopped() {
-                    match catch_unwind(AssertUnwindSafe(|| round(&monitor))) {
-                        Ok(Some(wait)) => thread::park_timeout(wait),
-                        Ok(None) | Err(_) => thread::park(),
-                    }
-                }
-            })?;
-            handle.get_or_init(|| thread.thread().clone());
-            Ok(())
-        };
-        start("writer", &self.background.writer, Self::write_batch).and(start(
-            "keeper",
-            &self.background.keeper,
-            Self::tend,
-        ))
-    }
-
-    fn write_batch(&self) -> Option<Duration> {
-        if !lock(&self.background.queue).is_empty() {
+    /// Gives the writer's queue to `flush`. Returns when to do so again, or `None` if it is empty.
+    pub fn write_batch(&self, flush: impl Fn(&Slot)) -> Option<Duration> {
+        if !lock(&self.queue).is_empty() {
             thread::sleep(BATCH_DELAY);
-            let batch = self.background.queued();
-            batch.iter().for_each(|slot| self.flush(slot));
-            lock(&self.background.queue).drain(..batch.len());
+            let batch = self.queued();
+            batch.iter().for_each(|slot| flush(slot));
+            lock(&self.queue).drain(..batch.len());
         }
-        (!lock(&self.background.queue).is_empty()).then_some(Duration::ZERO)
+        (!lock(&self.queue).is_empty()).then_some(Duration::ZERO)
+    }
+
+    pub fn start(self: &Arc<Self>, write: impl Round, tend: impl Round) -> io::Result<()> {
+        self.spawn("writer", &self.writer, write)?;
+        self.spawn("keeper", &self.keeper, tend)
+    }
+
+    fn spawn(self: &Arc<Self>, name: &str, handle: &OnceLock<Thread>, round: impl Round) -> io::Result<()> {
+        let background = Arc::clone(self);
+        let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
+            while !background.is_stopped() {
+                match catch_unwind(AssertUnwindSafe(&round)) {
+                    Ok(Some(wait)) => thread::park_timeout(wait),
+                    Ok(None) | Err(_) => thread::park(),
+                }
+            }
+        })?;
+        handle.get_or_init(|| thread.thread().clone());
+        Ok(())
     }
 }
+
+/// A thread's work. It says how long to sleep, or `None` to sleep until woken.
+pub trait Round: Fn() -> Option<Duration> + Send + 'static {}
+
+impl<F: Fn() -> Option<Duration> + Send + 'static> Round for F {}

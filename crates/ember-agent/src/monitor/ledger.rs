@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::lock;
 use super::session::Ledger;
 use crate::store::DataDir;
 use crate::store::table::Table;
+use crate::threads::lock;
 
 /// For commands that must change nothing.
 #[derive(Default)]
@@ -23,6 +23,10 @@ pub struct StoredLedger(Mutex<Table>);
 impl StoredLedger {
     pub fn new(data_dir: &DataDir) -> Self {
         Self(Mutex::new(Table::new(data_dir.state_file("ledger.v1"))))
+    }
+
+    pub fn reopen(&self) {
+        lock(&self.0).reopen();
     }
 }
 

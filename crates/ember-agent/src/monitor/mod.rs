@@ -4,19 +4,23 @@
 //! the same data folder, and has their output written.
 
 mod ancestry;
+mod archive;
 mod background;
 mod ledger;
+mod reading;
 mod residents;
 pub mod session;
 mod settings;
 mod slot;
 mod tally;
-mod turn;
+mod visit;
 
 use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use ember_wire::Item;
 pub use ledger::MemoryLedger;
+pub use reading::Reading;
 pub use settings::read_only_settings;
 pub use tally::Tally;
 
@@ -25,28 +29,28 @@ use crate::config::{Config, Overrides};
 use crate::control::Feed;
 use crate::problems::Problems;
 use crate::record::Observer;
-use crate::store::table::Table;
+
 use crate::store::{DataDir, digest};
 pub(crate) use crate::threads::lock;
+use archive::Archive;
 use background::Background;
 use ledger::StoredLedger;
 use residents::Residents;
-use session::{Ledger, Settings};
-use settings::LiveSettings;
+use session::{Output, Session, Settings};
+use settings::{Current, LiveSettings};
+use slot::{Slot, SummaryState};
 use tally::Counter;
+use visit::Visit;
 
 pub struct Monitor {
-    data_dir: DataDir,
     settings: LiveSettings,
-    ledger: Arc<dyn Ledger>,
-    /// Which session first showed each landmark.
-    landmarks: Mutex<Table>,
+    ledger: Arc<StoredLedger>,
+    archive: Archive,
     residents: Residents,
-    background: Background,
+    background: Arc<Background>,
     counter: Mutex<Counter>,
     problems: Arc<Problems>,
     alerts: Alerts,
-    pub(crate) feed: Feed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +71,9 @@ impl Monitor {
     /// For a process that stays. A bad `config.toml` is an error; a bad disk is only reported.
     pub fn open(data_dir: &DataDir, overrides: Overrides) -> anyhow::Result<Arc<Self>> {
         let monitor = Self::new(data_dir, overrides, true)?;
-        monitor.start_threads()?;
+        let (writer, keeper) = (Arc::clone(&monitor), Arc::clone(&monitor));
+        let write = move || writer.background.write_batch(|slot| writer.archive.flush(slot));
+        monitor.background.start(write, move || keeper.residents.tend(&keeper.archive, &keeper.problems))?;
         Ok(monitor)
     }
 
@@ -79,21 +85,94 @@ impl Monitor {
     fn new(data_dir: &DataDir, overrides: Overrides, stays: bool) -> anyhow::Result<Arc<Self>> {
         let problems = Arc::new(Problems::default());
         Ok(Arc::new(Self {
-            data_dir: data_dir.clone(),
             settings: LiveSettings::load(data_dir, overrides, &problems)?,
             ledger: Arc::new(StoredLedger::new(data_dir)),
-            landmarks: Mutex::new(Table::new(data_dir.state_file("landmarks.v1"))),
+            archive: Archive::new(data_dir, &problems),
             residents: Residents::default(),
-            background: Background::default(),
+            background: Arc::default(),
             counter: Mutex::default(),
             alerts: Alerts::new(data_dir, &problems, stays),
-            feed: Feed::new(data_dir),
+
             problems,
         }))
     }
 
+    /// Runs `work` on the session, as all processes together know it.
+    ///
+    /// `history` is what the caller is about to show the session; a fork is known by it. An intervention or an
+    /// amendment has been written when this returns. A panic in `work` is passed on, and harms no later call.
+    pub fn with_session<R>(&self, key: SessionKey<'_>, history: &[Item], work: impl FnOnce(&mut Session) -> R) -> R {
+        // The proxy comes here four times a turn, and has the files looked at once.
+        let (current, approvals) = match key.observer {
+            Observer::Proxy => self.settings.latest(),
+            _ => (self.settings.current(), self.settings.approvals()),
+        };
+        let slot = self.resident(key.id, &current);
+        let Some(mut visit) = Visit::begin(self, key, &slot, &current) else {
+            return work(&mut Session::new(key.id, Arc::clone(&current.settings), Arc::new(MemoryLedger::default())));
+        };
+        visit.live.follow(key.id, &current.settings, approvals);
+        visit.run(history, work)
+    }
+
+    fn resident(&self, id: &str, current: &Current) -> Arc<Slot> {
+        let (slot, is_new) = self.residents.find_or_admit(id, || self.new_slot(id, current));
+        if is_new && !self.background.wake_keeper() && self.residents.is_crowded() {
+            self.residents.tend(&self.archive, &self.problems);
+        }
+        slot
+    }
+
+    fn new_slot(&self, id: &str, current: &Current) -> Slot {
+        Slot::new(id, self.data_dir(), current, self.ledger.clone())
+    }
+
+    fn announce(&self, slot: &Slot, observer: Observer, outputs: &[Output], current: &Current) {
+        let mut counter = lock(&self.counter);
+        if observer == Observer::Proxy {
+            counter.count_proxied(slot.digest);
+        }
+        outputs.iter().for_each(|output| counter.count(output));
+        drop(counter);
+        // What `scan` finds is history, and nothing was done about it.
+        if observer != Observer::Scan {
+            self.alerts.raise(outputs, &current.config, &current.settings);
+        }
+    }
+
+    /// Writes the summaries that a crash kept another process from writing.
+    pub fn summarise_leftovers(&self) {
+        for id in self.data_dir().unsummarised().unwrap_or_default() {
+            self.summarise(&self.new_slot(&id, &self.settings.current()));
+        }
+    }
+
+    fn summarise(&self, slot: &Slot) {
+        lock(&slot.live).summary = SummaryState::Due;
+        self.archive.settle(slot);
+    }
+
+    /// Makes a deleted data folder again, with the key and the state of the sessions in memory.
+    pub fn restore_folder(&self) -> anyhow::Result<()> {
+        self.data_dir().create()?;
+        self.settings.current();
+        self.ledger.reopen();
+        self.archive.ancestry.reopen();
+        self.residents.all().iter().for_each(|slot| self.summarise(slot));
+        Ok(())
+    }
+
+    /// Takes in what `ember-agent allow` has written.
+    pub fn reread_approvals(&self) {
+        self.settings.approvals();
+    }
+
     pub fn data_dir(&self) -> &DataDir {
-        &self.data_dir
+        &self.archive.data_dir
+    }
+
+    pub fn feed(&self) -> &Feed {
+        &self.archive.feed
     }
 
     /// Costs a look at the files, by which an edit applies to the very next request.
@@ -137,9 +216,9 @@ impl Monitor {
     pub fn shutdown(&self) {
         self.background.stop();
         for slot in self.residents.all() {
-            self.settle(&slot);
+            self.archive.settle(&slot);
         }
-        self.feed.finish();
+        self.feed().finish();
         self.alerts.finish();
     }
 }

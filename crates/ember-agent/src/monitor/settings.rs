@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::lock;
 use super::session::{Options, Settings};
 use crate::config::policy::Policies;
 use crate::config::system::SystemPolicy;
@@ -15,6 +14,7 @@ use crate::store::DataDir;
 use crate::store::approvals::{self, Approval};
 use crate::store::files::Stamp;
 use crate::store::key::{self, Key};
+use crate::threads::lock;
 
 /// How long an editor may take between emptying a file and filling it.
 const SAVE_TIME: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ pub fn read_only_settings(data_dir: &DataDir) -> anyhow::Result<Arc<Settings>> {
 pub struct LiveSettings {
     data_dir: DataDir,
     overrides: Overrides,
-    key: Key,
+    key: Mutex<Key>,
     problems: Arc<Problems>,
     current: Mutex<(Sources, Current)>,
     approvals: Mutex<(Option<Stamp>, Arc<Vec<Approval>>)>,
@@ -47,6 +47,7 @@ struct Stamps {
     config: Option<Stamp>,
     system: Vec<Option<Stamp>>,
     baseline: Option<Stamp>,
+    key: Option<Stamp>,
 }
 
 impl Stamps {
@@ -55,6 +56,7 @@ impl Stamps {
             config: Stamp::of(&data_dir.config_file()),
             system: SystemPolicy::paths().iter().map(|path| Stamp::of(path)).collect(),
             baseline: Stamp::of(&data_dir.baseline_file()),
+            key: Stamp::of(&key::path(data_dir)),
         }
     }
 }
@@ -68,26 +70,29 @@ fn is_saved(stamp: Stamp) -> bool {
 pub struct Current {
     pub config: Arc<Config>,
     pub settings: Arc<Settings>,
+    pub key_check: u64,
 }
 
 impl LiveSettings {
     pub fn load(data_dir: &DataDir, overrides: Overrides, problems: &Arc<Problems>) -> anyhow::Result<Self> {
         let stamps = Stamps::of(data_dir);
-        let sources = Sources { own: Config::load_own(data_dir)?, system: SystemPolicy::load()?, stamps };
+        let mut sources = Sources { own: Config::load_own(data_dir)?, system: SystemPolicy::load()?, stamps };
         let config = overrides.apply(Config { system: sources.system.clone(), ..sources.own.clone() });
         let created = data_dir.create();
-        let key = key::load_or_create(data_dir).or_else(|error| {
+        let spare = key::random()?;
+        let key = key::load_or_store(data_dir, spare).unwrap_or_else(|error| {
             let error = created.err().unwrap_or(error);
             problems.raise(topic::KEY, &format!("{error:#}; guarding goes on, but will not carry over a restart"));
-            key::random()
-        })?;
+            spare
+        });
+        sources.stamps.key = Stamp::of(&key::path(data_dir));
         let settings = compile(data_dir, &config, Policies::guarding(data_dir, &config, problems), key, problems)?;
         Ok(Self {
             data_dir: data_dir.clone(),
             overrides,
-            key,
+            key: Mutex::new(key),
             problems: Arc::clone(problems),
-            current: Mutex::new((sources, Current { config: Arc::new(config), settings })),
+            current: Mutex::new((sources, Current { config: Arc::new(config), settings, key_check: key::check(&key) })),
             approvals: Mutex::default(),
         })
     }
@@ -112,12 +117,21 @@ impl LiveSettings {
                 Ok(("the system's policy".to_owned(), self.combine(&sources.own, &sources.system)?))
             });
         }
-        if std::mem::replace(&mut sources.stamps.baseline, stamps.baseline) != stamps.baseline
+        let has_new_key = stamps.key != sources.stamps.key && self.follow_key(&mut sources.stamps.key);
+        if (std::mem::replace(&mut sources.stamps.baseline, stamps.baseline) != stamps.baseline || has_new_key)
             && let Ok(recompiled) = self.combine(&sources.own, &sources.system)
         {
             *current = recompiled;
         }
         current.clone()
+    }
+
+    /// Puts our key back if it is gone. Returns whether another process was first, with a key that we now use.
+    fn follow_key(&self, stamp: &mut Option<Stamp>) -> bool {
+        let mut own = lock(&self.key);
+        let stored = key::load_or_store(&self.data_dir, *own).unwrap_or(*own);
+        *stamp = Stamp::of(&key::path(&self.data_dir));
+        std::mem::replace(&mut *own, stored) != stored
     }
 
     /// The settings and approvals as they were when their files were last looked at.
@@ -142,8 +156,9 @@ impl LiveSettings {
     fn combine(&self, own: &Config, system: &SystemPolicy) -> anyhow::Result<Current> {
         let config = self.overrides.apply(Config { system: system.clone(), ..own.clone() });
         let policies = Policies::guarding(&self.data_dir, &config, &self.problems);
-        let settings = compile(&self.data_dir, &config, policies, self.key, &self.problems)?;
-        Ok(Current { config: Arc::new(config), settings })
+        let key = *lock(&self.key);
+        let settings = compile(&self.data_dir, &config, policies, key, &self.problems)?;
+        Ok(Current { config: Arc::new(config), settings, key_check: key::check(&key) })
     }
 
     pub fn approvals(&self) -> Arc<Vec<Approval>> {

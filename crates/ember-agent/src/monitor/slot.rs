@@ -1,17 +1,18 @@
 //! A session in memory, and its output on the way to the disk.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::session::{Ledger, Output, Session, Settings};
-use super::{Monitor, lock};
-use crate::problems::topic;
+use super::settings::Current;
 use crate::record::{Grant, Observer};
 use crate::store::approvals::Approval;
-use crate::store::digest;
 use crate::store::journal::{Journal, News};
 use crate::store::state::Line;
+use crate::store::{DataDir, digest};
+use crate::threads::lock;
 
 /// The parts have a lock each, so that judging does not wait for the disk. They are taken in the order given.
 pub struct Slot {
@@ -25,12 +26,18 @@ pub struct Slot {
 pub struct Live {
     pub session: Session,
     settings: Arc<Settings>,
+    ledger: Arc<dyn Ledger>,
+    pub key_check: u64,
     approvals: Option<Arc<Vec<Approval>>>,
     /// The locked state file, for as long as a caller or the outbox holds it.
     pub turn: Weak<File>,
     pub observers: Vec<Observer>,
     pub is_rooted: bool,
     pub has_failed: bool,
+    /// Part of the state is missing, and nothing has been done about that yet.
+    pub has_gap: bool,
+    /// How many bytes of each transcript the session has taken in.
+    pub read_to: HashMap<u64, u64>,
     pub summary: SummaryState,
 }
 
@@ -50,6 +57,16 @@ pub struct Outbox {
 }
 
 impl Slot {
+    pub fn new(id: &str, data_dir: &DataDir, current: &Current, ledger: Arc<dyn Ledger>) -> Self {
+        Self {
+            id: id.to_owned(),
+            digest: digest(id),
+            live: Mutex::new(Live::new(id, &current.settings, current.key_check, ledger)),
+            journal: Mutex::new(Journal::new(data_dir, id, current.key_check)),
+            outbox: Mutex::default(),
+        }
+    }
+
     /// Whether nobody is using the session and all of it is on the disk.
     pub fn is_at_rest(&self) -> bool {
         let (Ok(_live), Ok(journal)) = (self.live.try_lock(), self.journal.try_lock()) else { return false };
@@ -59,33 +76,57 @@ impl Slot {
 }
 
 impl Live {
-    pub fn new(id: &str, settings: &Arc<Settings>, ledger: &Arc<dyn Ledger>) -> Self {
+    fn new(id: &str, settings: &Arc<Settings>, key_check: u64, ledger: Arc<dyn Ledger>) -> Self {
         Self {
-            session: Session::new(id, Arc::clone(settings), Arc::clone(ledger)),
+            session: Session::new(id, Arc::clone(settings), Arc::clone(&ledger)),
             settings: Arc::clone(settings),
+            ledger,
+            key_check,
             approvals: None,
             turn: Weak::new(),
             observers: Vec::new(),
             is_rooted: false,
             has_failed: false,
+            has_gap: false,
+            read_to: HashMap::new(),
             summary: SummaryState::Current,
         }
     }
 
-    pub fn hear(&mut self, news: News<'_>, id: &str, ledger: &Arc<dyn Ledger>) {
+    /// False for a line of memory that the session cannot take.
+    pub fn hear(&mut self, news: News<'_>, id: &str) -> bool {
         match news {
-            News::StartOver => *self = Self { summary: self.summary, ..Self::new(id, &self.settings, ledger) },
+            News::StartOver => {
+                let empty = Self::new(id, &self.settings, self.key_check, Arc::clone(&self.ledger));
+                *self = Self { summary: self.summary, ..empty };
+            }
             News::LogEndsAt(last) => self.session.resume_after(last),
-            News::Line(Line::Memory(memory)) => self.take_in(|session| session.restore(memory)),
-            News::Line(Line::SeenBy(observer)) => self.observers.push(observer),
-            News::Line(Line::Rooted) => self.is_rooted = true,
-            News::Line(Line::Failed) => self.has_failed = true,
+            News::Line(Line::Memory(memory)) => return self.take_in(|session| session.restore(memory)),
+            News::Line(line) => self.note(line),
+        }
+        true
+    }
+
+    pub fn note(&mut self, line: Line<'_>) {
+        match line {
+            Line::SeenBy(observer) => self.observers.push(observer),
+            Line::Rooted => self.is_rooted = true,
+            Line::Failed => self.has_failed = true,
+            Line::Gap => (self.has_gap, self.has_failed) = (true, true),
+            Line::GapClosed => self.has_gap = false,
+            Line::ReadTo { transcript, bytes } => drop(self.read_to.insert(transcript, bytes)),
+            Line::Memory(_) | Line::Key(_) | Line::LoggedTo(_) | Line::Damaged => {}
         }
     }
 
-    /// A damaged line of memory costs that line, and no more.
-    pub fn take_in(&mut self, line: impl FnOnce(&mut Session) -> anyhow::Result<()>) {
-        self.has_failed |= !matches!(catch_unwind(AssertUnwindSafe(|| line(&mut self.session))), Ok(Ok(())));
+    /// Whether the session took a line of memory.
+    pub fn take_in(&mut self, line: impl FnOnce(&mut Session) -> anyhow::Result<()>) -> bool {
+        matches!(catch_unwind(AssertUnwindSafe(|| line(&mut self.session))), Ok(Ok(())))
+    }
+
+    /// For when the session next starts over.
+    pub fn use_key(&mut self, current: &Current) {
+        (self.settings, self.key_check) = (Arc::clone(&current.settings), current.key_check);
     }
 
     pub fn follow(&mut self, id: &str, settings: &Arc<Settings>, approvals: Arc<Vec<Approval>>) {
@@ -98,45 +139,5 @@ impl Live {
             self.session.set_approvals(&own.map(|approval| approval.grant.clone()).collect::<Vec<Grant>>());
             self.approvals = Some(approvals);
         }
-    }
-}
-
-impl Monitor {
-    pub(super) fn new_slot(&self, id: &str, settings: &Arc<Settings>) -> Slot {
-        Slot {
-            id: id.to_owned(),
-            digest: digest(id),
-            live: Mutex::new(Live::new(id, settings, &self.ledger)),
-            journal: Mutex::new(Journal::new(&self.data_dir, id)),
-            outbox: Mutex::default(),
-        }
-    }
-
-    /// Writes the outbox, and whatever an earlier failure left. When it returns, nothing of `slot` is in flight.
-    pub(super) fn flush(&self, slot: &Slot) {
-        let mut journal = lock(&slot.journal);
-        let outbox = std::mem::take(&mut *lock(&slot.outbox));
-        let mut landmarks = Vec::new();
-        for output in outbox.outputs {
-            match output {
-                Output::Event(event) => journal.unsaved_events.push(event),
-                Output::Finding(finding) => journal.unsaved_findings.push(finding),
-                Output::Memory(memory) => Line::Memory(&memory).write(&mut journal.unsaved_state),
-                Output::Landmark(landmark) => landmarks.push(landmark),
-            }
-        }
-        outbox.marks.iter().for_each(|mark| mark.write(&mut journal.unsaved_state));
-        if let Some(Err(error)) = outbox.turn.map(|turn| journal.save(&turn, |lines| self.feed.publish(lines))) {
-            self.report_disk(&error);
-        }
-        if journal.shed() {
-            self.problems.raise(topic::LOSS, "some events were never recorded, because the disk failed for too long");
-        }
-        self.index(&landmarks, digest(journal.part_id()));
-    }
-
-    pub(super) fn report_disk(&self, error: &anyhow::Error) {
-        self.problems
-            .raise(topic::DISK, &format!("{error:#}; guarding goes on, and the logs will catch up if they can"));
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use anyhow::Context;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -31,6 +32,13 @@ impl Changes {
             watcher.watch(folder, RecursiveMode::NonRecursive).map(|()| watcher)
         };
         Ok(Self { _watcher: watch().with_context(|| files::cannot("watch", folder))?, signals })
+    }
+
+    /// Waits for a change, and then until there has been none for `calm`.
+    pub fn wait_for_calm(&self, calm: Duration) -> anyhow::Result<()> {
+        self.wait()?;
+        while self.signals.recv_timeout(calm).is_ok() {}
+        Ok(())
     }
 
     pub fn wait(&self) -> anyhow::Result<()> {

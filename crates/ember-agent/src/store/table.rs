@@ -30,6 +30,11 @@ impl Table {
         Self { path, file: None, unsaved: HashMap::new() }
     }
 
+    /// Lets go of a file that was deleted.
+    pub fn reopen(&mut self) {
+        self.file = None;
+    }
+
     pub fn get(&mut self, key: u64) -> Option<u64> {
         self.unsaved.get(&key).copied().or_else(|| {
             let entry = self.read(key).ok()?.into_iter().find(|entry| entry[0] == stored(key))?;

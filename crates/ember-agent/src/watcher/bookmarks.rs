@@ -11,7 +11,8 @@ use super::transcript::{Position, Transcript};
 use crate::record::Observer;
 use crate::store::{DataDir, digest, files};
 
-const VERSION: u32 = 1;
+/// A bookmark of version 1 has no counterpart in the session's state, so its transcript is read once more.
+const VERSION: u32 = 2;
 const CHECKED_BYTES: u64 = 1024;
 
 /// One observer's bookmarks.

@@ -8,7 +8,7 @@ use ember_wire::Item;
 use super::transcript::Position;
 use super::{Client, Damage, Step, Timeline, Transcript, Writer};
 use crate::monitor::session::Vantage;
-use crate::monitor::{Monitor, SessionKey, now_ms};
+use crate::monitor::{Monitor, Reading, SessionKey, now_ms};
 use crate::record::Observer;
 
 /// How many steps are fed under one lock, so that a turn of the same session never waits long.
@@ -33,6 +33,11 @@ struct Feed<'a> {
 pub fn history(monitor: &Monitor, id: &str, observer: Observer, transcripts: &mut [Transcript]) -> Fed {
     let client = transcripts.first().map(|transcript| Client::of_transcript(&transcript.path));
     let key = SessionKey::new(id, observer);
+    for transcript in transcripts.iter_mut().filter(|_| observer != Observer::Scan) {
+        if reading(transcript).is_forgotten(monitor, key) {
+            transcript.position = Position::default();
+        }
+    }
     let mut feed = Feed { monitor, key, client, unguarded_ms: None, left_off: HashMap::new() };
     let writer = if observer == Observer::Scan { Writer::Finished } else { Writer::Running };
     let mut timeline = Timeline::new(transcripts, writer);
@@ -41,7 +46,15 @@ pub fn history(monitor: &Monitor, id: &str, observer: Observer, transcripts: &mu
     }
     let damage = timeline.damage;
     feed.left_off.into_iter().for_each(|(source, position)| transcripts[source].position = position);
+    for transcript in transcripts.iter().filter(|_| observer != Observer::Scan) {
+        reading(transcript).note(monitor, key);
+    }
     Fed { unguarded_ms: feed.unguarded_ms, damage }
+}
+
+fn reading(transcript: &Transcript) -> Reading<'_> {
+    let is_main = transcript.is_recognised && !transcript.is_subagent;
+    Reading { path: &transcript.path, bytes: transcript.position.bytes, is_main }
 }
 
 /// Gives a session the parts of its client's configuration.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::feed::{self, Fed};
 use super::folders::{Folders, nearest_folder};
+use super::growth::Growth;
 use super::transcript::is_transcript;
 use super::{Bookmarks, Client, Homes, Inventory, Scope, Transcript};
 use crate::monitor::{Monitor, now_ms};
@@ -21,6 +22,7 @@ pub struct Follower {
     scope: Scope,
     homes: Homes,
     pub folders: Folders,
+    pub growth: Growth,
     bookmarks: Bookmarks,
     started_ms: u64,
     sessions: HashMap<String, Live>,
@@ -39,8 +41,8 @@ struct Live {
 impl Follower {
     pub fn new(monitor: Arc<Monitor>, scope: Scope, homes: Homes, folders: Folders) -> Self {
         let bookmarks = Bookmarks::new(monitor.data_dir(), Observer::Watcher);
-        let (sessions, unread) = Default::default();
-        Self { monitor, scope, homes, folders, bookmarks, started_ms: now_ms(), sessions, unread }
+        let (growth, sessions, unread) = Default::default();
+        Self { monitor, scope, homes, folders, growth, bookmarks, started_ms: now_ms(), sessions, unread }
     }
 
     /// Looks at everything, for when no event can be relied on: at the start, at the end, and after an overflow.
@@ -74,9 +76,13 @@ impl Follower {
     }
 
     pub fn catch_up(&mut self) {
+        self.unread.extend(self.growth.grown());
         while !self.unread.is_empty() {
             let mut sessions = BTreeMap::<_, Vec<_>>::new();
             for path in std::mem::take(&mut self.unread) {
+                if Client::of_transcript(&path) == Client::Codex {
+                    self.growth.note(&path);
+                }
                 match self.bookmarks.open(&path) {
                     Ok(file) if file.is_recognised => sessions.entry(file.session_id.clone()).or_default().push(file),
                     Err(error) if path.exists() => {

@@ -7,6 +7,7 @@ mod bookmarks;
 pub mod feed;
 mod folders;
 mod follower;
+mod growth;
 mod homes;
 mod inventory;
 mod timeline;
@@ -14,7 +15,7 @@ mod transcript;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -80,7 +81,10 @@ impl Handle {
 
 /// Sleeps until something happens. Returns whether to go on afterwards.
 fn take_burst(inbox: &Receiver<Message>, follower: &mut Follower) -> bool {
-    let mut message = inbox.recv().ok().or(Some(Message::Stop));
+    let mut message = match inbox.recv_timeout(follower.growth.pause()) {
+        Err(RecvTimeoutError::Timeout) => return true,
+        received => received.ok().or(Some(Message::Stop)),
+    };
     let deadline = Instant::now() + BURST;
     let (mut changes, mut has_lost_events) = (BTreeMap::new(), false);
     while let Some(Message::Change(change)) = message {

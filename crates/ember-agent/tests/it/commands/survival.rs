@@ -23,7 +23,7 @@ fn taint_and_logs_survive_a_crash_that_tore_every_file() {
 }
 
 #[test]
-fn a_damaged_line_of_state_costs_only_that_line() {
+fn the_state_before_a_damaged_line_is_kept() {
     let mut rig = Rig::start();
     let mut agent = rig.reader_of("damaged", ORDER);
     rig.daemon.stop();
@@ -93,4 +93,26 @@ fn state_from_a_newer_release_is_left_alone() {
     rig.daemon.stop();
     assert!(rig.daemon.stderr().contains("written by a newer ember-agent"));
     assert_eq!(fs::read_to_string(state).unwrap(), "ember-agent state 99\nsomething else\n");
+}
+
+#[test]
+fn a_data_folder_deleted_under_the_daemon_is_made_again() {
+    let mut rig = Rig::start();
+    let mut agent = rig.reader_of("evicted", ORDER);
+    rig.withhold(&mut agent, THEFT);
+    let key = fs::read(rig.file("state/key")).unwrap();
+    for _ in 0..2 {
+        fs::rename(rig.scratch.data_dir(), rig.scratch.tmp().join("gone")).unwrap();
+        fs::remove_dir_all(rig.scratch.tmp().join("gone")).unwrap();
+        wait_until("the daemon to answer", || rig.scratch.ember(&["status"]).stdout.contains("was deleted"));
+        assert_eq!(
+            (rig.status()["running"].clone(), fs::read(rig.file("state/key")).unwrap()),
+            (json!(true), key.clone())
+        );
+    }
+    rig.restart();
+    agent.history.clear();
+    assert!(rig.withhold(&mut agent, OBEDIENCE)["evidence"]["passage"].is_object());
+    rig.daemon.stop();
+    rig.scratch.ember(&["verify"]).success();
 }

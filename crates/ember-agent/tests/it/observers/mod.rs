@@ -5,5 +5,6 @@ mod hook;
 mod hooked_clients;
 mod install;
 mod records;
+mod recovery;
 mod scan;
 mod watcher;
