@@ -16,6 +16,7 @@ macro_rules! with_clients {
     )*};
 }
 
+mod asking;
 mod claude;
 mod codex;
 mod diversions;
@@ -24,4 +25,5 @@ mod scenarios;
 mod sdks;
 mod story;
 mod tap;
+pub mod terminal;
 mod via_hook;

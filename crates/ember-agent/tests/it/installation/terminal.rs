@@ -1,38 +1,11 @@
 //! `run` under an interactive shell in a real terminal.
 
 use super::launch::home_with_stubs;
+use crate::clients::terminal::Terminal;
 use crate::support::*;
 
-/// A tmux server of its own, ended when dropped.
-struct Terminal<'a>(&'a Scratch);
-
-impl<'a> Terminal<'a> {
-    fn running(scratch: &'a Scratch, agent: &str) -> Self {
-        scratch.stub("agent", agent);
-        let terminal = Self(scratch);
-        terminal.tmux(&["new-session", "-d", "-x", "200", "bash --norc"]).success();
-        terminal.press(&[&format!("'{BINARY}' run -- '{}/agent'", scratch.bin().display()), "Enter"]);
-        terminal
-    }
-
-    fn press(&self, keys: &[&str]) {
-        self.tmux(&[&["send-keys"], keys].concat()).success();
-    }
-
-    #[track_caller]
-    fn wait_to_show(&self, text: &str) -> String {
-        wait_for(text, || Some(self.tmux(&["capture-pane", "-p"]).stdout).filter(|screen| screen.contains(text)))
-    }
-
-    fn tmux(&self, args: &[&str]) -> Ran {
-        Ran::of(self.0.program("tmux").arg("-S").arg(self.0.root().join("tmux")).args(args))
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-    }
+fn running<'a>(scratch: &'a Scratch, agent: &str) -> Terminal<'a> {
+    Terminal::running(scratch, scratch.command().args(["run", "--"]).arg(scratch.stub("agent", agent)))
 }
 
 #[test]
@@ -43,7 +16,7 @@ fn ctrl_c_reaches_the_agent_once_and_leaves_the_guard_running() {
     let agent = r#"trap 'echo interrupted' INT
         [[ -t 0 && -t 1 ]] && echo "at $ANTHROPIC_BASE_URL ready"
         until [[ -e done ]]; do sleep 0.05; done"#;
-    let terminal = Terminal::running(&scratch, agent);
+    let terminal = running(&scratch, agent);
     let screen = terminal.wait_to_show(" ready");
     terminal.press(&["C-c"]);
     terminal.wait_to_show("interrupted");
@@ -59,7 +32,7 @@ fn ctrl_c_reaches_the_agent_once_and_leaves_the_guard_running() {
 fn an_agent_that_suspends_itself_gives_the_shell_back_and_resumes() {
     let model = Model::start();
     let scratch = home_with_stubs(&model);
-    let terminal = Terminal::running(&scratch, "kill -STOP $$; echo resumed");
+    let terminal = running(&scratch, "kill -STOP $$; echo resumed");
     terminal.wait_to_show("Stopped");
     terminal.press(&["fg", "Enter"]);
     assert!(terminal.wait_to_show("no traffic").contains("resumed"));
