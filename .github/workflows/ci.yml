@@ -22,9 +22,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       - run: rustup component add clippy rustfmt
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
