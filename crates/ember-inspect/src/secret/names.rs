@@ -3,7 +3,8 @@
 use crate::prose::tokens::words_of;
 
 /// Also at the end of a longer word, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &str = "password passwd passphrase passcode secret token apikey accesskey secretkey privatekey";
+const SECRET_ENDINGS: &str =
+    "password passwd passphrase passcode secret token apikey authkey accesskey secretkey privatekey";
 const SECRET_WORDS: &str =
     "pass pw pwd psk pat credential credentials authorization mnemonic sshpass storepass keypass requirepass rootpw";
 const KINDS_OF_KEY: &str =

@@ -17,7 +17,7 @@ const UNQUOTED: &str = r#"([^\s"'`|;&<>-][^\s"'`]*)"#;
 const ARGUMENTS: &str = r"[^\n|;&]*?";
 
 /// Besides the names of secrets, these announce one in prose.
-const ANNOUNCEMENTS: &str = "login creds key keys passwords secrets tokens passwort kennwort contraseña clave senha \
+const ANNOUNCEMENTS: &str = "login admin root creds key keys passwords secrets tokens passwort kennwort contraseña clave senha \
     passe wachtwoord hasło lösenord пароль";
 const UNSPACED_ANNOUNCEMENTS: [&str; 4] = ["密码", "密碼", "パスワード", "비밀번호"];
 /// What the ids of model APIs, and the hashes in lockfiles, start with.
