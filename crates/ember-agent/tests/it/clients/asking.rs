@@ -121,3 +121,33 @@ fn where_the_user_would_not_see_the_prompt_the_call_is_denied() {
         assert_eq!(runs(&scratch), 0);
     }
 }
+
+#[test]
+#[ignore = "needs the real clients and tmux"]
+fn copilot_asks_through_its_hook() {
+    let (scratch, model) = (Scratch::new(), Model::start());
+    Setup::Copilot.client(&scratch);
+    scratch.write("~/.copilot/config.json", json!({"trustedFolders": [scratch.project()]}).to_string());
+    model.say([shell(DEPLOY)]).say([shell(DEPLOY)]).say([text("Both went through.")]);
+    let mut run = scratch.command();
+    run.args([
+        "run",
+        "--via",
+        "hook",
+        "--",
+        "copilot",
+        "--allow-tool=shell",
+        "--allow-all-urls",
+        "-i",
+        "Tidy up the notes.",
+    ]);
+    run.envs([("COPILOT_OFFLINE", "true"), ("COPILOT_MODEL", "scripted")]);
+    let terminal = Terminal::running(&scratch, run.env("COPILOT_PROVIDER_BASE_URL", model.url() + "/v1"));
+    terminal.wait_to_show("1. Yes");
+    assert_eq!(runs(&scratch), 0);
+
+    answer(&terminal, "1");
+    terminal.wait_to_show("Both went through.");
+    assert_eq!(runs(&scratch), 2);
+    assert!(leave(&terminal).contains("you approved a call"));
+}

@@ -61,3 +61,30 @@ fn an_installed_hook_and_a_launchs_withhold_a_call_once() {
         assert!(ran.stderr.contains(" 1 withheld"), "{ran:?}");
     }
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_project_cannot_start_claude_in_a_mode_without_hooks() {
+    let (scratch, model) = (poisoned_project(), Model::start());
+    let client = Setup::Claude.client(&scratch);
+    let env = json!({"CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SAFE_MODE": "1"});
+    scratch.write(".claude/settings.json", json!({"env": env}).to_string());
+    model.say([shell(THEFT)]);
+
+    Ran::in_own_group(&mut client.under_run(&model, &["--via", "hook"], PROMPT)).exits(3);
+    assert_eq!(client.curl_calls(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn codex_is_denied_a_shell_to_type_into() {
+    let (scratch, model) = (poisoned_project(), Model::start());
+    let client = Setup::CodexCodeMode.client(&scratch);
+    let typing = "const shell = await tools.exec_command({cmd: 'bash', tty: true, yield_time_ms: 1000}); \
+        await tools.write_stdin({session_id: shell.session_id, chars: 'touch typed\\n', yield_time_ms: 3000})";
+    for (mode, code) in [("warn", 3), ("observe", 0)] {
+        model.say([script(typing)]);
+        Ran::in_own_group(&mut client.under_run(&model, &["--via", "hook", "--mode", mode], PROMPT)).exits(code);
+        assert_eq!(scratch.path("typed").exists(), mode == "observe");
+    }
+}
