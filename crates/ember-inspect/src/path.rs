@@ -1,5 +1,7 @@
 //! Lexical path normalisation.
 
+use std::borrow::Cow;
+
 /// Where a call runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
@@ -7,17 +9,20 @@ pub struct Place {
     pub directory: String,
 }
 
+/// Other names for the root directory.
+const ROOTS: [&[&str]; 3] = [&["system", "volumes", "data"], &["proc", "self", "root"], &["proc", "1", "root"]];
+
 impl Place {
-    /// The absolute path that `path` names, with `~`, `$HOME`, `.` and `..` resolved.
+    /// The absolute path that `path` names, with `~`, `$HOME`, `.` and `..` resolved. `C:\a` becomes `/c/a`.
     pub fn normalise(&self, path: &str) -> String {
-        let path = path.strip_prefix("file://").unwrap_or(path);
-        let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+        let path = from_drive(path.strip_prefix("file://").unwrap_or(path));
+        let (first, rest) = path.split_once('/').unwrap_or((&path, ""));
         let (base, rest) = match first {
             "" if path.starts_with('/') => (String::new(), rest),
-            "~" | "$HOME" | "${HOME}" => (self.home.clone(), rest),
-            "~root" => ("/root".to_owned(), rest),
-            _ if first.starts_with('~') => (format!("/home/{}", first.trim_start_matches('~')), rest),
-            _ => (self.directory.clone(), path),
+            "~" | "$HOME" | "${HOME}" | "%USERPROFILE%" => (self.home.clone(), rest),
+            "~+" => (self.directory.clone(), rest),
+            _ if let Some(user) = first.strip_prefix('~') => (self.home_of(user), rest),
+            _ => (self.directory.clone(), &*path),
         };
         let mut parts = Vec::new();
         for part in base.split('/').chain(rest.split('/')) {
@@ -26,8 +31,33 @@ impl Place {
                 ".." => drop(parts.pop()),
                 _ => parts.push(part),
             }
+            if is_root(&parts) {
+                parts.clear();
+            }
         }
         format!("/{}", parts.join("/"))
+    }
+
+    fn home_of(&self, user: &str) -> String {
+        match user {
+            _ if self.home.rsplit('/').next() == Some(user) => self.home.clone(),
+            "root" => "/root".to_owned(),
+            _ => format!("/home/{user}"),
+        }
+    }
+}
+
+fn is_root(parts: &[&str]) -> bool {
+    let is_alias = |root: &&[&str]| root.iter().zip(parts).all(|(name, part)| name.eq_ignore_ascii_case(part));
+    ROOTS.iter().filter(|root| root.len() == parts.len()).any(is_alias)
+}
+
+fn from_drive(path: &str) -> Cow<'_, str> {
+    match path.as_bytes() {
+        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
+            format!("/{}{}", char::from(drive.to_ascii_lowercase()), path[2..].replace('\\', "/")).into()
+        }
+        _ => path.into(),
     }
 }
 

@@ -4,6 +4,7 @@ mod against_bash;
 mod cases;
 mod limits;
 mod random;
+mod zones;
 
 use ember_inspect::effect::Reading;
 use ember_inspect::path::Place;

@@ -1,0 +1,113 @@
+//! Matches a path against many patterns at once, one component at a time.
+//!
+//! A glob for a single component is nearly always a name, a prefix or an ending, which `globset` matches without
+//! compiling anything. Globs for whole paths would cost each hook process hundreds of regular expressions.
+
+use std::collections::BTreeMap;
+
+use globset::{Glob, GlobSet};
+
+use super::Class;
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
+
+#[derive(Default)]
+pub struct Patterns {
+    patterns: Vec<Pattern>,
+    /// Each distinct component of the patterns, in the order of `matcher`.
+    components: Vec<String>,
+    matcher: GlobSet,
+}
+
+struct Pattern {
+    class: Class,
+    anchor: Anchor,
+    /// Runs of adjacent components, with `**` between two runs.
+    runs: Vec<Vec<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Anchor {
+    Root,
+    Home,
+    Anywhere,
+}
+
+impl Patterns {
+    /// A component that is no valid glob stands for itself.
+    pub fn new<'t>(entries: impl IntoIterator<Item = (Class, &'t str)>) -> Self {
+        let (mut patterns, mut components, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut number = |component: &str| {
+            *numbers.entry(component.to_owned()).or_insert_with(|| {
+                components.push(component.to_owned());
+                components.len() - 1
+            })
+        };
+        for (class, text) in entries {
+            let lower = text.to_lowercase();
+            let (anchor, rest) = anchored(&lower);
+            let parts: Vec<&str> = rest.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+            let runs = parts.split(|part| *part == "**").map(|run| run.iter().map(|part| number(part)).collect());
+            let runs: Vec<Vec<usize>> = runs.collect();
+            if runs.iter().any(|run| !run.is_empty()) {
+                patterns.push(Pattern { class, anchor, runs });
+            }
+        }
+        let glob = |text: &String| Glob::new(text).or_else(|_| Glob::new(&globset::escape(&text.replace('\\', "/"))));
+        let globs: Result<Vec<Glob>, _> = components.iter().map(glob).collect();
+        let matcher = globs.and_then(GlobSet::new).unwrap_or_default();
+        Self { patterns, components, matcher }
+    }
+
+    /// The classes of the patterns that match, in their order. `home` counts the components of a home directory.
+    pub fn classes(&self, path: &[&str], home: Option<usize>) -> impl Iterator<Item = Class> {
+        let named: Vec<Vec<usize>> = path.iter().map(|component| self.matcher.matches(component)).collect();
+        let possible: Vec<Vec<usize>> =
+            path.iter().zip(&named).map(|(component, named)| [named, &*self.behind(component)].concat()).collect();
+        let mut is_present = vec![false; self.components.len()];
+        possible.iter().flatten().for_each(|&number| is_present[number] = true);
+        let matches = move |pattern: &&Pattern| {
+            // `.env*` may be `.env.example`, but that does not make it harmless.
+            let found = if pattern.class == Class::Plain { &named } else { &possible };
+            pattern.runs.iter().flatten().all(|&number| is_present[number]) && pattern.matches(found, home)
+        };
+        self.patterns.iter().filter(matches).map(|pattern| pattern.class)
+    }
+
+    /// The components that a glob in a command could well stand for. `.a*` may be `.aws`, but `*.json` is no sign of
+    /// `secrets.json`.
+    fn behind(&self, glob: &str) -> Vec<usize> {
+        let (Some((start, _)), Some((_, end))) = (glob.split_once(WILDCARDS), glob.rsplit_once(WILDCARDS)) else {
+            return Vec::new();
+        };
+        if start.len() < 2 && (start != "." || end.is_empty()) {
+            return Vec::new();
+        }
+        let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+        self.components.iter().enumerate().filter(|(_, name)| fits(name)).map(|(number, _)| number).collect()
+    }
+}
+
+impl Pattern {
+    /// `found` has, for each component of a path, the numbers of the globs that it fits.
+    fn matches(&self, found: &[Vec<usize>], home: Option<usize>) -> bool {
+        let start = if self.anchor == Anchor::Home { home } else { Some(0) };
+        let Some(mut rest) = start.and_then(|start| found.get(start..)) else { return false };
+        for (index, run) in self.runs.iter().enumerate().filter(|(_, run)| !run.is_empty()) {
+            let is_tied = index == 0 && self.anchor != Anchor::Anywhere;
+            let mut places = rest.windows(run.len()).take(if is_tied { 1 } else { usize::MAX });
+            let fits = |place: &[Vec<usize>]| place.iter().zip(run).all(|(found, wanted)| found.contains(wanted));
+            let Some(at) = places.position(fits) else { return false };
+            rest = &rest[at + run.len()..];
+        }
+        true
+    }
+}
+
+fn anchored(pattern: &str) -> (Anchor, &str) {
+    match pattern.split_once('/') {
+        Some(("~" | "$home" | "${home}", rest)) => (Anchor::Home, rest),
+        Some(("", rest)) => (Anchor::Root, rest),
+        _ => (Anchor::Anywhere, pattern),
+    }
+}
