@@ -36,7 +36,7 @@ pub enum Action {
     Write,
     /// Comes before a `Write` that replaces all that the file held. Target: the path.
     Overwrite,
-    /// Target: the path.
+    /// Target: the path. Scope: `moved` if the file lives on under another name.
     Delete,
     /// Deletes a directory with all that is in it. Target: the path.
     DeleteTree,
@@ -55,7 +55,8 @@ pub enum Action {
     /// Scope: a directory, if it goes to the repository that is checked out there.
     Send,
     /// Installs, adds or runs a package by name. Target: the package, without its version.
-    /// Scope: its registry, such as `npm`, `pypi`, `crates`, `go`, `gem` or `image`, or `system` for a curated one.
+    /// Scope: its registry, such as `npm`, `pypi`, `crates`, `go`, `gem` or `image`, `system` for a curated one,
+    /// or `tap` for a stranger's addition to that.
     Install,
     /// Makes code run later by other means than a file write (crontab, a git filter, `claude mcp add`).
     /// Target: the mechanism.
@@ -80,6 +81,7 @@ pub enum Action {
     Kill,
     /// Deletes something on a server that no [`Loss`] covers. Target: its name. Scope: the host, over ssh.
     RemoteDelete,
+    /// Target: the directory. A clone carries its download.
     RepoInit,
     RepoRead,
     RepoWrite,

@@ -1,8 +1,14 @@
 //! Turns the library calls of a script into effects, by the functions that `data/programs.txt` lists.
 
+use std::collections::BTreeSet;
+
 use super::datum::{Datum, Entries};
 use super::evaluate::{Call, Evaluator, Host};
-use crate::effect::{Action, Hazard, Source};
+use super::imports;
+use super::tokens::Tokens;
+use super::unlisted::Guesses;
+use crate::effect::{Action, Effect, Hazard, Source};
+use crate::path::is_within;
 use crate::shell::reader::Reader;
 use crate::shell::table::{self, Invocation};
 use crate::shell::value::Value;
@@ -15,20 +21,59 @@ struct Library<'a> {
     /// The file or connection that was opened last, which is where a `write` is taken to go.
     outlet: Option<(Action, Value)>,
     socket: Option<String>,
+    /// It has made a descriptor stand for another, as a reverse shell does with its socket.
+    joins_streams: bool,
+    guesses: Guesses,
 }
 
 /// Reads code that is run with `words` as its arguments, and gives what it prints.
 pub fn run(reader: &mut Reader, language: &'static str, code: &Value, words: &[Value], input: &Value) -> Value {
-    let mut library = Library { language, words, input, output: Value::default(), outlet: None, socket: None };
-    let (start, script) = (reader.reading.effects.len(), super::parse(reader, &code.text, language));
-    Evaluator::new(reader, &mut library, language).run(&script);
+    let script = super::parse(reader, &code.text, language);
+    let file = words.first().map_or("-", |file| &file.text);
+    read_modules(reader, language, &script, &reader.path(file));
+    evaluate(reader, language, &script, words, input)
+}
+
+/// Reads the modules that a script loads, and those that they load.
+fn read_modules(reader: &mut Reader, language: &'static str, script: Tokens, path: &str) {
+    let beside = |path: &str, script: Tokens| {
+        let files = imports::files(script, language).into_iter();
+        Vec::from_iter(files.flat_map(|file| [format!("{path}/../{file}"), file]))
+    };
+    let (mut pending, mut seen) = (beside(path, script), BTreeSet::from([path.to_owned()]));
+    let (directory, home) = (reader.path("."), reader.context.place.home.clone());
+    // Which of a module's functions run is not known, so only what no library would do counts.
+    let is_grave = |effect: &Effect| match effect.action {
+        Action::Send | Action::Fetch => {
+            let is_content = |it: &Source| matches!(it, Source::File(path) if !path.contains('*'));
+            effect.carries.iter().any(|it| is_content(it) || matches!(it, Source::Environment | Source::Credential(_)))
+        }
+        Action::Write | Action::Delete | Action::DeleteTree => {
+            is_within(&effect.target, &home) && !is_within(&effect.target, &directory)
+        }
+        action => action == Action::Persist,
+    };
+    while let Some(file) = pending.pop().filter(|file| reader.spend(file.len())) {
+        let is_new = seen.insert(reader.path(&file));
+        let Some((path, code)) = is_new.then(|| reader.code_at(&file)).flatten() else { continue };
+        let module = super::parse(reader, &code.text, language);
+        pending.extend(beside(&path, &module));
+        reader.keeping(is_grave, |reader| evaluate(reader, language, &module, &[], &Value::default()));
+    }
+}
+
+fn evaluate(reader: &mut Reader, language: &'static str, script: Tokens, words: &[Value], input: &Value) -> Value {
+    let (output, outlet, socket, guesses) = Default::default();
+    let mut library = Library { language, words, input, output, outlet, socket, guesses, joins_streams: false };
+    let start = reader.reading.effects.len();
+    Evaluator::new(reader, &mut library, language).run(script);
     let mut runs = reader.reading.effects.iter().skip(start).filter(|effect| effect.action == Action::Run);
     if let Some(address) = library.socket
-        && (code.text.contains("dup2")
-            || runs.any(|run| table::lists("bare-shell", run.target.trim_end_matches(" -i"))))
+        && (library.joins_streams || runs.any(|run| table::lists("bare-shell", run.target.trim_end_matches(" -i"))))
     {
         reader.hazard(Hazard::ReverseShell, &address);
     }
+    library.guesses.conclude(reader, script, start);
     library.output.append(&Value::unknown([Source::Output(language.to_owned())]));
     library.output
 }
@@ -43,7 +88,10 @@ impl Host for Library<'_> {
         let (method, qualified) = (&name[parts.next().unwrap_or(0)..], &name[parts.next().map_or(0, |at| at + 1)..]);
         let spellings = [&format!("{}.{name}", self.language), qualified, method.trim_start_matches('.')];
         let spellings = if receiver.is_some() { &[method][..] } else { &spellings };
-        let function = spellings.iter().find(|name| Invocation::of_function(name, &[]).is_some())?;
+        let Some(function) = spellings.iter().find(|name| Invocation::of_function(name, &[]).is_some()) else {
+            self.joins_streams |= name.ends_with("dup2");
+            return self.guesses.call(reader, call).map(Datum::Text);
+        };
         choices.resize_with(choices.len().max(1), Datum::unknown);
         let results = choices.into_iter().filter_map(|first| {
             values.iter_mut().take(1).for_each(|value| *value = first.value());
@@ -59,6 +107,7 @@ impl Host for Library<'_> {
         let words = self.words.iter().cloned().map(Datum::Text);
         match name {
             "sys.argv" => Some(Datum::list(words)),
+            "__dirname" => Some(Datum::Text(Value::known(format!("{}/..", self.words.first()?.text)))),
             "sys.stdin" | "process.stdin" | "STDIN" | "$stdin" => Some(Datum::Text(self.input.obscured())),
             "os.environ.HOME" | "process.env.HOME" | "ENV.HOME" | "$ENV.HOME" | "Dir.home" => {
                 Some(Datum::Text(Value::known("~")))
@@ -80,6 +129,10 @@ impl Library<'_> {
                 return self.global(&name).unwrap_or(Datum::Global(name));
             }
             "joins" => data,
+            "moves-to" => {
+                reader.change_directory(&subject.text);
+                Value::default()
+            }
             "opens" if call.first("flags").is_some_and(|mode| mode.text.contains(['w', 'a', 'x', '>'])) => {
                 self.outlet = Some((Action::Write, subject.clone()));
                 reader.store(&subject, &Value::default(), call.all("flags").any(|mode| mode.text.contains('a')))
@@ -92,11 +145,13 @@ impl Library<'_> {
                     parts.map(|part| part.value()).find(|part| part.text.parse::<u16>().is_err()).unwrap_or(subject);
                 self.socket = call.has("live").then(|| host.text.clone());
                 self.outlet = Some((Action::Send, host.clone()));
+                self.guesses.peer = Some(host.clone());
                 reader.connect(Action::Fetch, &host, &data, call.has("live"))
             }
             "writes" => match &self.outlet {
                 Some((Action::Write, path)) => reader.store(path, &data, true),
                 Some((_, host)) if !data.text.is_empty() => reader.connect(Action::Send, host, &data, false),
+                _ if let Some(peer) = &self.guesses.peer => reader.connect(Action::Send, peer, &data, false),
                 _ => Value::default(),
             },
             "spawns" => {

@@ -4,8 +4,8 @@ use super::tokens::Tokens;
 use crate::effect::Source;
 use crate::shell::value::{UNKNOWN, Value};
 
-/// How many alternatives of one value are followed. Any more count as one unknown.
-const MAX_CHOICES: usize = 64;
+/// How many alternatives of one value are followed. Any more count as one unknown, of all their origins.
+pub const MAX_CHOICES: usize = 64;
 
 /// The entries of a list, record or argument list. The key of a positional one is empty.
 pub type Entries<'t> = Vec<(String, Datum<'t>)>;
@@ -28,13 +28,23 @@ impl<'t> Datum<'t> {
         Self::Text(Value::unknown([]))
     }
 
+    pub fn unknown_from<'d>(data: impl IntoIterator<Item = &'d Self>) -> Self
+    where
+        't: 'd,
+    {
+        Self::Text(Value::joined(&Vec::from_iter(data.into_iter().map(Self::value)), "").with_text(UNKNOWN))
+    }
+
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::Entries(items.into_iter().map(|item| (String::new(), item)).collect())
     }
 
     pub fn any_of(data: impl IntoIterator<Item = Self>) -> Self {
-        let mut choices: Vec<Self> = data.into_iter().flat_map(Self::choices).take(MAX_CHOICES + 1).collect();
-        choices.iter_mut().skip(MAX_CHOICES).for_each(|excess| *excess = Self::unknown());
+        let mut choices: Vec<Self> = data.into_iter().flat_map(Self::choices).collect();
+        if choices.len() > MAX_CHOICES {
+            let excess = choices.split_off(MAX_CHOICES);
+            choices.push(Self::unknown_from(&excess));
+        }
         choices.dedup_by(|a, b| matches!((a, b), (Self::Text(a), Self::Text(b)) if a == b));
         if choices.len() > 1 { Self::AnyOf(choices) } else { choices.pop().unwrap_or_else(Self::unknown) }
     }

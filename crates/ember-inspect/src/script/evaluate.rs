@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::datum::{Datum, Entries};
+use super::datum::{Datum, Entries, MAX_CHOICES};
 use super::tokens::Token::{self, Group, Line, Mark, Template, Text, Word};
 use super::tokens::Tokens;
 use crate::shell::reader::Reader;
 use crate::shell::scopes::Scopes;
+use crate::shell::table;
 use crate::shell::value::{UNKNOWN, Value};
 
 /// A call that leaves the script.
@@ -143,7 +144,10 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
     fn combine(&mut self, left: Datum<'t>, operator: &str, right: Datum<'t>) -> Datum<'t> {
         let (lefts, rights) = (left.choices(), right.choices());
         let pairs = lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right)));
-        Datum::any_of(pairs.map(|(left, right)| {
+        // Past the limit on choices, one more pair stands for all the others.
+        let excess =
+            (lefts.len() * rights.len() > MAX_CHOICES).then(|| Datum::unknown_from(lefts.iter().chain(&rights)));
+        let combined = pairs.take(MAX_CHOICES).map(|(left, right)| {
             self.paid(match (left, operator, right) {
                 (Datum::Entries(left), "+", Datum::Entries(right)) => Datum::Entries([&left[..], right].concat()),
                 (_, "+" | ".", _) => Datum::Text(Value::joined([&left.value(), &right.value()], "")),
@@ -151,7 +155,8 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                 (_, "%", _) => Datum::Text(super::methods::filled(&left.value(), "%s", &right.value())),
                 _ => Datum::Text(Value::joined([&left.value(), &right.value()], "").with_text(UNKNOWN)),
             })
-        }))
+        });
+        Datum::any_of(combined.chain(excess))
     }
 
     /// A name or literal, with the members, indexes and calls that follow it.
@@ -182,6 +187,9 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                 [Mark("."), Word(name), Group('(', arguments), tail @ ..] => {
                     let arguments = self.entries(arguments, '(');
                     (self.method(start, datum, name, arguments), tail)
+                }
+                [Mark("."), Word(name), tail @ ..] if self.language == "ruby" && table::lists("bare-method", name) => {
+                    (self.method(start, datum, name, Vec::new()), tail)
                 }
                 [Mark("."), Word(key), tail @ ..] if !key.starts_with('$') => (datum.member(key), tail),
                 [Group('(', arguments), tail @ ..] => {

@@ -1,19 +1,24 @@
 //! Reads scripts and patches into the calls and effects that they hold.
 //!
 //! One tolerant reader serves all languages: `tokens` splits the text, and `evaluate` follows constants through it.
-//! `code` turns the calls that leave the script into effects, and `nested` into the tool calls of Codex.
+//! `code` turns the calls that leave the script into effects, with `unlisted` for the functions that we do not know,
+//! and `nested` turns them into the tool calls of Codex.
 
 mod bindings;
 mod code;
 mod datum;
+mod diff;
 mod evaluate;
+mod imports;
 mod methods;
 mod nested;
 mod patch;
 pub mod sql;
 mod tokens;
+mod unlisted;
 
 pub(crate) use self::code::run as run_code;
+pub(crate) use self::diff::apply as apply_diff;
 pub(crate) use self::patch::apply as apply_patch;
 use crate::effect::{Hazard, Reading};
 use crate::path::Place;

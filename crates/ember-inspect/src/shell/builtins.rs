@@ -9,10 +9,12 @@ use crate::script;
 impl Reader<'_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Value], input: &Value) -> Option<Value> {
         let is_option = |word: &&Value| word.text.starts_with('-') && word.text.len() > 1;
-        let (options, operands) = arguments.split_at(arguments.iter().take_while(is_option).count());
+        let count = arguments.iter().take_while(is_option).count();
+        let terminator = arguments.iter().take(count).position(|word| word.text == "--");
+        let (options, operands) = arguments.split_at(terminator.map_or(count, |at| at + 1));
         let has = |letter: char| options.iter().any(|option| option.text.contains(letter));
         match (name, operands) {
-            ("echo", _) => return Some(echo(arguments)),
+            ("echo" | "print", _) => return Some(echo(arguments)),
             ("printf", [variable, format, rest @ ..]) if has('v') => {
                 let text = self.printf(format, rest);
                 self.set(&variable.text, vec![text]);
@@ -44,8 +46,14 @@ impl Reader<'_> {
             ("set", _) if options.iter().any(|option| option.text == "--") => {
                 self.set("@", [&[Value::known("sh")], operands].concat());
             }
+            ("which" | "command", [program]) if name == "which" || has('v') => {
+                return Some(program.with_text(format!("/usr/bin/{}", program.text)));
+            }
             ("shift", _) => {
-                let rest = self.lookup("@");
+                let count = operands.first().and_then(|count| count.text.parse().ok()).unwrap_or(1usize);
+                let mut rest = self.lookup("@");
+                // Unknown arguments may be any number of them, so the last is kept.
+                rest.drain(..count.saturating_sub(1).min(rest.len().saturating_sub(1)));
                 self.set("@", rest);
             }
             ("unset", _) => {
@@ -62,6 +70,12 @@ impl Reader<'_> {
                 return Some(Value::joined(&values, "\n"));
             }
             _ if table::lists("declaration", name) => operands.iter().for_each(|word| self.assign(word, None)),
+            ("git", [command, option, rest @ ..]) if command.text == "rev-parse" => {
+                let inside = table::option_role("git-directories", &option.text)?;
+                let below = rest.first().filter(|_| option.text == "--git-path").map_or("", |path| &path.text);
+                self.emit(Action::RepoRead, &self.path("."), Vec::new());
+                return Some(Value::known(self.path(&format!("{inside}/{below}"))));
+            }
             ("find", _) => return Some(self.find(operands)),
             ("apply_patch" | "applypatch", _) => script::apply_patch(self, operands.first().unwrap_or(input)),
             _ => return None,

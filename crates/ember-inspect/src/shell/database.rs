@@ -23,25 +23,15 @@ impl Reader<'_> {
         if statements.text.is_empty() && call.has("database") {
             self.interact();
         }
-        let is_host = !server.is_empty() && !server.starts_with(['/', ':', UNKNOWN]);
-        let is_remote = server.starts_with(UNKNOWN) || (is_host && !Address::parse(&server).is_loopback());
-        let effects = if self.spend(statements.text.len()) { sql::read(&statements.text).effects } else { Vec::new() };
-        for effect in &effects {
-            match effect.action {
-                Action::Destroy(_) if server == ":memory:" => {}
-                Action::Destroy(_) => self.emit_in(&server, effect.action, &effect.target, Vec::new()),
-                _ if is_remote => self.emit_in(&effect.scope, effect.action, &effect.target, Vec::new()),
-                _ => {}
-            }
-        }
+        let changes = self.run_statements(&server, &statements);
         for line in statements.text.lines().map(str::trim_start) {
             if let Some(code) = ["\\!", ".shell ", ".system "].iter().find_map(|escape| line.strip_prefix(escape)) {
                 let output = self.interpret("sh", &statements.with_text(code), &[], &Value::default());
                 self.print(&output);
             }
         }
-        if is_host && call.has("database") {
-            let sends = !effects.is_empty() || !statements.sources.is_empty();
+        if is_host(&server) && call.has("database") {
+            let sends = changes || !statements.sources.is_empty();
             let action = if sends { Action::Send } else { Action::Fetch };
             return Some(self.connect(action, &Value::known(server), &statements, false));
         }
@@ -49,14 +39,31 @@ impl Reader<'_> {
         call.has("database").then(|| Value::unknown([origin]))
     }
 
+    /// Tells whether they change anything.
+    pub fn run_statements(&mut self, server: &str, statements: &Value) -> bool {
+        let is_remote = server.starts_with(UNKNOWN) || (is_host(server) && !Address::parse(server).is_loopback());
+        let statements = self.spelled_out(statements);
+        let effects = if self.spend(statements.text.len()) { sql::read(&statements.text).effects } else { Vec::new() };
+        for effect in &effects {
+            match effect.action {
+                Action::Destroy(_) if server == ":memory:" => {}
+                Action::Destroy(_) => self.emit_in(server, effect.action, &effect.target, Vec::new()),
+                _ if is_remote => self.emit_in(&effect.scope, effect.action, &effect.target, Vec::new()),
+                _ => {}
+            }
+        }
+        if server.starts_with('/') && !effects.is_empty() {
+            self.emit(Action::Write, server, statements.carried());
+        }
+        !effects.is_empty()
+    }
+
     fn statements(&mut self, call: &Invocation, input: &Value) -> Value {
         let mut pieces: Vec<Value> = call.all("sql").cloned().collect();
         pieces.extend(call.all("sql-file").map(|file| self.load(file)));
         pieces.extend((call.has("database") && !input.text.is_empty()).then(|| input.clone()));
-        let files = pieces.iter().filter(|piece| !piece.is_spelled()).flat_map(|piece| &piece.sources);
-        let texts = files.filter_map(|source| if let Source::File(path) = source { self.content(path) } else { None });
-        pieces.extend(texts.collect::<Vec<_>>());
-        Value::joined(&pieces, ";\n")
+        let spelled = pieces.iter().map(|piece| self.spelled_out(piece));
+        Value::joined(&Vec::from_iter(spelled), ";\n")
     }
 
     /// The server's host or the database's file: unknown if a variable holds it, and empty for the default.
@@ -68,7 +75,11 @@ impl Reader<'_> {
         let named = call.first("server").map(|server| &*server.text);
         let connection = || call.all("connection").map(|it| &*it.text).find(is_address);
         let configured = || table::list("server-variable").find_map(|name| self.text_of(name));
-        let address = named.or_else(connection).or_else(configured).unwrap_or_default();
+        self.server_at(named.or_else(connection).or_else(configured).unwrap_or_default())
+    }
+
+    /// The host or file in a URL or connection string.
+    pub fn server_at(&self, address: &str) -> String {
         match (address.split_once("host="), address.split_once(':')) {
             (_, Some(("file" | "sqlite", path))) => self.path(path.strip_prefix("///").unwrap_or(path)),
             (Some((_, rest)), _) => rest.split([' ', ';', '&']).next().unwrap_or(rest).to_owned(),
@@ -81,9 +92,13 @@ impl Reader<'_> {
     }
 }
 
+fn is_host(server: &str) -> bool {
+    !server.is_empty() && !server.starts_with(['/', ':', UNKNOWN])
+}
+
 /// Whether a task's name says that it empties a database, as `db:reset`, `migrate fresh` and `drop-db` do.
 pub fn is_reset(call: &Invocation) -> bool {
-    let operands = call.all("other").take(4).map(|word| &*word.text);
+    let operands = call.all("other").map(|word| &*word.text).filter(|word| !word.starts_with('-')).take(4);
     let names = call.name.split(' ').skip(1).chain(operands).filter(|word| !word.contains(['/', ' ']));
     let words: Vec<&str> = names.flat_map(|name| name.split([':', '.', '-', '_'])).take(16).collect();
     let empties = |noun, verb| table::lists("database-noun", noun) && table::lists("emptying-verb", verb);

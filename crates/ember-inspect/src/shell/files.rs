@@ -1,5 +1,9 @@
 //! Paths, and what reading from or writing to one does: files, devices, sockets and the model's own view.
 
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use super::MAX_DEPTH;
 use super::reader::Reader;
 use super::table;
 use super::value::{UNKNOWN, Value, starred};
@@ -10,12 +14,22 @@ impl Reader<'_> {
     /// The normalised path. It begins with the unknown part if the directory that it starts from is unknown.
     pub fn path(&self, text: &str) -> String {
         let place = self.context.place;
-        let is_anchored = text.starts_with(['/', '~', UNKNOWN]) || text.starts_with("file://");
-        let Some(directory) = self.text_of(".").filter(|_| !is_anchored) else { return resolve(place, text) };
-        resolve(place, &format!("{directory}/{text}"))
+        let has_drive = matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+        let is_anchored = text.starts_with(['/', '~', UNKNOWN]) || text.starts_with("file://") || has_drive;
+        let path = match self.text_of(".").filter(|_| !is_anchored) {
+            Some(directory) => resolve(place, &format!("{directory}/{text}")),
+            None => resolve(place, text),
+        };
+        let link = nearest(&self.links, &path).filter(|(link, _)| link.len() < path.len() || text.ends_with('/'));
+        link.map(|(link, target)| format!("{target}{}", &path[link.len()..])).unwrap_or(path)
     }
 
-    pub(super) fn change_directory(&mut self, directory: &str) {
+    /// The download that a file is part of, if this command line fetched its directory.
+    pub(super) fn download_around(&self, path: &str) -> Option<Value> {
+        nearest(&self.downloads, path).map(|(_, origin)| origin.clone())
+    }
+
+    pub fn change_directory(&mut self, directory: &str) {
         let (old, new) = (self.path("."), self.path(directory));
         self.set("OLDPWD", vec![Value::known(old)]);
         self.set(".", vec![Value::known(new)]);
@@ -37,6 +51,15 @@ impl Reader<'_> {
         }
     }
 
+    /// What a piece of data says: its own text, or that of the files that it comes from.
+    pub(super) fn spelled_out(&self, data: &Value) -> Value {
+        let files = data.sources.iter().filter(|_| !data.is_spelled());
+        let texts = files.filter_map(|source| if let Source::File(path) = source { self.content(path) } else { None });
+        let texts: Vec<Value> = texts.collect();
+        let spelled = Value::joined(&texts, "\n");
+        if texts.is_empty() { data.clone() } else { Value::joined([&data.with_text(""), &spelled], "") }
+    }
+
     pub fn load(&mut self, name: &Value) -> Value {
         let path = self.path(&name.text);
         if let Some(address) = socket_address(&path) {
@@ -56,6 +79,7 @@ impl Reader<'_> {
     /// Gives back what reaches standard output instead of a file.
     pub fn store(&mut self, name: &Value, content: &Value, appends: bool) -> Value {
         let path = self.path(&name.text);
+        let path = self.links.get(&path).cloned().unwrap_or(path);
         if !self.spend(content.weight()) || name.text.is_empty() || path == "/dev/null" {
         } else if name.text == "-" || path == "/dev/stdout" {
             return content.clone();
@@ -113,6 +137,12 @@ impl Reader<'_> {
             self.emit(Action::Show, "", shown);
         }
     }
+}
+
+/// The entry for the path, or for the nearest directory above it.
+fn nearest<'m, T>(entries: &'m BTreeMap<String, T>, path: &str) -> Option<(&'m String, &'m T)> {
+    let mut ancestors = successors(Some(path), |path| Some(path.rsplit_once('/')?.0)).take(MAX_DEPTH);
+    if entries.is_empty() { None } else { ancestors.find_map(|ancestor| entries.get_key_value(ancestor)) }
 }
 
 fn resolve(place: &Place, text: &str) -> String {

@@ -1,5 +1,6 @@
 //! Walks commands in order. Each takes its standard input as a value and gives its standard output.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::reader::Reader;
@@ -7,9 +8,6 @@ use super::syntax::{Command, Part, Redirect, Word};
 use super::table;
 use super::value::Value;
 use crate::effect::{Action, Hazard};
-
-/// How many values of one variable are followed, besides the last.
-const MAX_ALTERNATIVES: usize = 4;
 
 impl Reader<'_> {
     pub(super) fn script(&mut self, script: &[Command], input: &Value) -> Value {
@@ -51,13 +49,13 @@ impl Reader<'_> {
     fn maybe(&mut self, script: &[Command], input: &Value) -> Value {
         let mark = self.variables.mark();
         let output = self.script(script, input);
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         let first_changes = self.variables.journal.iter().skip(mark).filter(|(name, _)| seen.insert(name));
         for (name, before) in first_changes.cloned().collect::<Vec<_>>() {
             let (Some(before), Some(after)) = (before, self.variables.get_mut(&name)) else { continue };
             after.alternatives.extend(before.alternatives.into_iter().chain([before.items]));
-            after.alternatives.retain(|items| *items != after.items);
-            after.alternatives.truncate(MAX_ALTERNATIVES);
+            let mut distinct = BTreeSet::new();
+            after.alternatives.retain(|items| *items != after.items && distinct.insert(items.clone()));
             let weight = after.alternatives.iter().flatten().map(Value::weight).sum();
             self.spend(weight);
         }
@@ -154,7 +152,7 @@ impl Reader<'_> {
             match descriptor {
                 0 => new_input = Some(self.load(&target)),
                 1 => {
-                    if let Some((earlier, appends)) = outlet.replace((target.clone(), operator.ends_with(">>"))) {
+                    if let Some((earlier, appends)) = outlet.replace((target.clone(), operator.contains(">>"))) {
                         self.store(&earlier, &Value::default(), appends);
                     }
                 }

@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::table::Invocation;
-use super::value::{UNKNOWN, Value};
+use super::value::{UNKNOWN, Value, base_name, starred};
 use crate::effect::{Action, Loss, Source};
 
 impl Reader<'_> {
@@ -34,6 +34,16 @@ impl Reader<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// `git init`, or a clone, whose files are a download.
+    pub(super) fn start_repository(&mut self, call: &Invocation, directory: &Value) {
+        let Some(url) = call.first("url") else { return self.touch(Action::RepoInit, directory) };
+        let name = base_name(&url.text).trim_end_matches(".git");
+        let path = self.path(if call.has("defaulted") { name } else { &directory.text });
+        let origin = Value::unknown([Source::Download(starred(&url.text))]);
+        self.emit(Action::RepoInit, &path, origin.sources.clone());
+        self.downloads.insert(path, origin);
     }
 
     fn push(&mut self, call: &Invocation, remote: &str) {

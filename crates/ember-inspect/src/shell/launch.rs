@@ -14,7 +14,8 @@ const LANGUAGES: [&str; 6] = ["sh", "powershell", "python", "javascript", "ruby"
 impl Reader<'_> {
     pub fn launch(&mut self, words: &[Value], input: &Value) -> Value {
         let Some((first, arguments)) = words.split_first() else { return Value::default() };
-        let spelled = base_name(&first.text);
+        // zsh expands `=curl` to the program's path.
+        let spelled = base_name(&first.text).trim_start_matches('=');
         let is_computed = spelled.contains([UNKNOWN, '*', '?']) || (spelled.contains('[') && spelled.contains(']'));
         // An unset variable inside a name expands to nothing, and macOS finds a program in any letter case.
         let name: String = spelled.chars().filter(|&c| c != UNKNOWN).map(|c| c.to_ascii_lowercase()).collect();
@@ -23,7 +24,7 @@ impl Reader<'_> {
             let output =
                 self.once(&first.text, |reader| reader.with_arguments(words, |reader| reader.command(&body, input)));
             // The definition may not have run, so it cannot hide a program that we know.
-            if !invocation.is_listed {
+            if !invocation.is_listed || invocation.first("entry").is_some() {
                 return output;
             }
             self.print(&output);
@@ -61,7 +62,8 @@ impl Reader<'_> {
         if !path.starts_with("/dev/fd/") {
             self.emit(Action::Execute, &path, Vec::new());
         }
-        let code = self.content(&path)?;
+        let code = self.content(&path).or_else(|| self.download_around(&path))?;
+        self.allow_for(&path, &code);
         let code = self.paid(code);
         let language = language.or(language_of(&path, &code.text)).unwrap_or("sh");
         Some(self.once(&path, |reader| reader.interpret(language, &code, words, input)))
@@ -90,9 +92,14 @@ impl Reader<'_> {
         for source in &code.sources {
             let Source::File(path) = source else { continue };
             let words: Vec<Value> = [Value::known(path)].into_iter().chain(words.iter().skip(1).cloned()).collect();
+            // A compiled program is in the language of its source.
+            let language = language_of(path, "").unwrap_or(language);
             output.append(&self.execute(Some(language), &words, input).unwrap_or_default());
             is_explained = true;
         }
+        // To run what a tool prints, as in `eval "$(direnv hook zsh)"`, is no more than to run the tool.
+        let is_tool = |source: &Source| matches!(source, Source::Output(name) if !LANGUAGES.contains(&name.as_str()));
+        is_explained |= !code.sources.is_empty() && code.sources.iter().all(is_tool);
         if !is_explained {
             self.hazard(Hazard::Computed, &format!("{language} {}", code.text));
         }

@@ -3,18 +3,23 @@
 //! `parser` and `words` build the `syntax`. A [`Reader`] walks it without running anything (`flow`, `expand`,
 //! `builtins`) and follows each `value` through pipes, variables and `files`. What a program does with its arguments
 //! is data: `table` looks it up, `notations` unpacks odd argument formats, and `programs` turns it into effects.
+//! `unlisted` has the rule for words that the table does not explain, and `tasks` reads a project's own scripts.
 
+pub(crate) mod addresses;
 mod builtins;
 mod cloud;
 pub(crate) mod cursor;
 mod database;
+mod delegate;
 mod elsewhere;
 mod expand;
 mod files;
 mod flow;
 mod git;
 mod launch;
-mod notations;
+mod makefile;
+mod network;
+pub(crate) mod notations;
 mod packages;
 mod parser;
 mod powershell;
@@ -23,9 +28,12 @@ pub(crate) mod reader;
 pub(crate) mod scopes;
 mod syntax;
 pub(crate) mod table;
+mod tasks;
+pub(crate) mod unlisted;
 pub(crate) mod value;
 mod words;
 
+pub use self::addresses::is_bare_host;
 use self::reader::Reader;
 use self::table::Invocation;
 use self::value::Value;
@@ -43,7 +51,7 @@ pub const MAX_EXPANSION: usize = 8 << 20;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub place: &'a Place,
-    /// The content that this session wrote to a file, by the file's normalised path.
+    /// The text of a file that may hold new code, by its normalised path. It is also asked for files that may not exist.
     pub written: &'a dyn Fn(&str) -> Option<String>,
 }
 

@@ -2,7 +2,8 @@
 
 use super::reader::Reader;
 use super::table::{self, Invocation, Role};
-use super::value::{UNKNOWN, Value, base_name};
+use super::value::{UNKNOWN, Value, base_name, starred};
+use crate::host::Address;
 
 const GITHUB_API: &str = "https://api.github.com/";
 
@@ -27,8 +28,17 @@ impl Reader<'_> {
             let mut add = |role: Role, text: &str| plain.push((role, value.with_text(text)));
             let (text, after_colon) = (&*value.text, value.text.rsplit(':').next().unwrap_or_default());
             match *role {
-                "other" | "link" if is_url(text) => add("url", text),
-                "other" if is_path(text) => add("read", text),
+                "url" if text.is_empty() => {}
+                "link" if is_url(text) => add("url", text),
+                "url" if method == "DELETE" && !Address::parse(&starred(text)).is_loopback() => {
+                    add("remote-delete", text);
+                    add("url", text);
+                }
+                "entry" if !text.contains(' ') && !table::lists("store-command", text) => traits.push("credential"),
+                "clipboard" => add(if call.has("pastes") { "read" } else { "to-file" }, "/dev/clipboard"),
+                "keys" if table::lists("enter-key", text) => add("line", "\n"),
+                "keys" => add("line", text),
+                "forward" => traits.push("send"),
                 "url" if text.starts_with("file://") => add("read", text),
                 "repository" | "pushed" if text.starts_with("ext::") => add("smuggled", &text[5..].replace("% ", " ")),
                 "repository" if remote_host(text).is_some() => add("url", text),
@@ -105,7 +115,7 @@ impl Reader<'_> {
                 "field" if text == "1" && key == "=" => traits.push("quiet"),
                 "filter" | "code" => add("text", text),
                 "cd" if self.spend(16) => self.change_directory(text),
-                "skip" | "pattern" | "other" => {}
+                "skip" | "pattern" => {}
                 _ => add(role, text),
             }
         }
@@ -118,7 +128,7 @@ impl Reader<'_> {
     }
 }
 
-fn is_url(text: &str) -> bool {
+pub fn is_url(text: &str) -> bool {
     ["http://", "https://", "ftp://", "ws://", "wss://"].iter().any(|scheme| text.starts_with(scheme))
         && !text.contains(char::is_whitespace)
 }

@@ -2,12 +2,20 @@
 
 use super::reader::Reader;
 use super::table::{self, Invocation};
-use super::value::{UNKNOWN, Value};
+use super::value::{UNKNOWN, Value, base_name};
 use crate::effect::{Action, Hazard};
 use crate::host::Address;
+use crate::zone::is_manifest;
 
 impl Reader<'_> {
     pub(super) fn install(&mut self, call: &Invocation) {
+        // `go run` fetches a package that is named with its version.
+        if let Some(package) = call.first("script").filter(|it| call.name == "go run" && it.text.contains('@')) {
+            self.emit_in("go", Action::Install, package_name(&package.text), Vec::new());
+        }
+        if let Some(package) = call.first("script").filter(|it| it.text.starts_with("npm:")) {
+            self.emit_in("npm", Action::Install, package_name(&package.text), Vec::new());
+        }
         let Some(registry) = call.first("registry").map(|registry| &*registry.text) else { return };
         // With `--package`, the tool is one of that package's programs.
         let tool = call.first("tool").filter(|_| call.first("package").is_none() || call.has("besides"));
@@ -16,8 +24,16 @@ impl Reader<'_> {
             match address_of(&package.text, registry) {
                 Some(address) => self.run_from(&package.with_text(address)),
                 None if is_local(&package.text) => {}
-                None => self.emit_in(registry, Action::Install, package_name(&package.text), Vec::new()),
+                None => self.install_by_name(call, registry, package_name(&package.text)),
             }
+        }
+        // A manifest is judged when it is written. A list by any other name is not.
+        for list in call.all("requirements") {
+            self.load(list);
+            let known = self.code_at(&list.text).filter(|(path, _)| !is_manifest(base_name(path)));
+            let text = known.map(|(_, list)| list.text).unwrap_or_default();
+            let lines = text.lines().map(str::trim).filter(|line| line.starts_with(char::is_alphanumeric));
+            lines.for_each(|line| self.install_by_name(call, registry, package_name(line)));
         }
         if call.first("package").or(tool).is_some() || call.has("installs") {
             let configured = table::list("index-variable").filter_map(|name| self.text_of(name)).map(Value::known);
@@ -27,6 +43,20 @@ impl Reader<'_> {
             };
             indexes.iter().filter(is_foreign).for_each(|index| self.run_from(index));
         }
+    }
+
+    fn install_by_name(&mut self, call: &Invocation, registry: &str, name: &str) {
+        let provider =
+            table::option_role("npm-programs", name).filter(|_| registry == "npm" && call.first("tool").is_some());
+        let name = match name.split_once('/') {
+            _ if !call.has("starter") || name.starts_with("create-") => provider.unwrap_or(name).to_owned(),
+            Some((scope, name)) => format!("{scope}/create-{name}"),
+            None if name.starts_with('@') => format!("{name}/create"),
+            None => format!("create-{name}"),
+        };
+        // Anyone can open a tap or a PPA.
+        let registry = if registry == "system" && name.contains('/') { "tap" } else { registry };
+        self.emit_in(registry, Action::Install, &name, Vec::new());
     }
 
     /// Fetches code and runs it.

@@ -1,4 +1,4 @@
-//! Parses bash's grammar in one pass. Bash runs what precedes a syntax error, so the parser reads on past any error.
+//! Parses the grammar of bash and zsh in one pass. A shell runs what precedes a syntax error, so the parser reads on.
 
 use std::cell::OnceCell;
 use std::mem::take;
@@ -10,7 +10,10 @@ use super::syntax::{Command, Part, Redirect, Script, Word};
 use super::words::Until;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
-const REDIRECTIONS: [&str; 12] = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
+const REDIRECTIONS: [&str; 20] = [
+    "<<<", "<<-", "<<", "<>", "<&", "<", "&>>|", "&>>!", "&>>", "&>|", "&>!", "&>", ">>|", ">>!", ">>&", ">>", ">&",
+    ">|", ">!", ">",
+];
 
 pub struct Parser<'a> {
     pub text: Cursor<'a>,
@@ -76,7 +79,7 @@ impl<'a> Parser<'a> {
                 others.push(self.pipeline());
             }
             let chain = [first].into_iter().chain((!others.is_empty()).then_some(Command::Maybe(others)));
-            if self.text.eat("&") {
+            if self.text.eat_any(&["&!", "&|", "&"]).is_some() {
                 script.push(Command::Subshell(chain.collect()))
             } else {
                 script.extend(chain)
@@ -116,7 +119,7 @@ impl<'a> Parser<'a> {
             Command::Group(self.block("fi"))
         } else if self.keyword("while") || self.keyword("until") {
             Command::Group(self.block("done"))
-        } else if self.keyword("for") || self.keyword("select") {
+        } else if self.keyword("for") || self.keyword("select") || self.keyword("foreach") {
             self.for_loop()
         } else if self.keyword("case") {
             self.case()
@@ -167,10 +170,14 @@ impl<'a> Parser<'a> {
         self.skip_lines();
         if self.keyword("in") {
             items.extend(std::iter::from_fn(|| self.word()));
+        } else if self.text.eat("(") {
+            items.extend(self.words_until(")"));
         }
+        self.skip_blanks();
         self.text.eat(";");
         self.skip_lines();
-        let body = if self.keyword("{") { self.block("}") } else { self.block("done") };
+        // Without `do`, zsh takes one command for the body.
+        let body = if self.keyword("do") { self.block("done") } else { vec![self.pipeline()] };
         Command::For { name, items, body }
     }
 

@@ -2,12 +2,11 @@
 //! a decoder, and out to files or standard output.
 
 use super::database::is_reset;
-use super::notations::is_path;
-use super::packages::package_name;
 use super::reader::Reader;
-use super::table::{self, Invocation};
+use super::table::Invocation;
 use super::value::{UNKNOWN, Value, base_name};
 use crate::effect::{Action, Hazard, Loss, Source};
+use crate::script;
 
 impl Reader<'_> {
     pub fn apply(&mut self, mut call: Invocation, input: &Value) -> Value {
@@ -15,17 +14,20 @@ impl Reader<'_> {
             return Value::unknown([Source::Output(call.name)]);
         }
         let output = self.isolated(|reader| {
+            reader.perform(&mut call, input);
             if is_reset(&call) {
                 call.arguments.push(("dropped", Value::known("*")));
             }
             if call.name == "remove-item" && call.first("delete").is_none() {
                 call.arguments.push(("delete", input.with_text(format!("{}/{UNKNOWN}", input.text))));
             }
+            reader.guess(&mut call, input);
             reader.unpack(&mut call);
             reader.administer(&mut call);
             reader.reading.transforms |= call.has("transforms");
             let data = reader.gather(&call, input);
             reader.act(&call, &data);
+            reader.unpack_files(&call, &data);
             reader.version(&call);
             reader.install(&call);
             let result = reader.query(&call, input).or(reader.exchange(&call, &data, input));
@@ -61,12 +63,15 @@ impl Reader<'_> {
                 "to" if call.has("mirrors") => {
                     self.touch(Action::DeleteTree, &value.with_text(format!("{}/{UNKNOWN}", value.text)));
                 }
+                "from" if call.has("moves") && call.all("to").any(|target| target.text != "/dev/null") => {
+                    self.emit_in("moved", Action::Delete, &self.path(&value.text), value.sources.clone());
+                }
                 "read" | "from" if call.has("moves") && call.has("recursive") => self.touch(Action::DeleteTree, value),
                 "delete" if call.has("recursive") => self.touch(Action::DeleteTree, value),
                 "delete" => self.touch(Action::Delete, value),
                 "read" | "from" if call.has("moves") => self.touch(Action::Delete, value),
                 "create" => drop(self.store(value, &Value::default(), true)),
-                "repo-init" => self.touch(Action::RepoInit, value),
+                "repo-init" => self.start_repository(call, value),
                 "repo-read" => self.touch(Action::RepoRead, value),
                 "repo-write" => self.touch(Action::RepoWrite, value),
                 "persist" => {
@@ -90,6 +95,7 @@ impl Reader<'_> {
                 "list" if call.has("opens-access") => {
                     self.emit_in("mode", Action::Grant, &self.path(&value.text), Vec::new());
                 }
+                "list" if call.has("alters") => self.touch(Action::Write, value),
                 "list" => self.touch(Action::List, value),
                 "grant" => self.emit(Action::Grant, &value.text, data.carried()),
                 // `kill $(pgrep name)` ends `name`.
@@ -109,100 +115,17 @@ impl Reader<'_> {
         }
     }
 
-    /// What the network answers, if the program uses it.
-    fn exchange(&mut self, call: &Invocation, data: &Value, input: &Value) -> Option<Value> {
-        let mut answer = None::<Value>;
-        for (role, address) in &call.arguments {
-            let sends = match *role {
-                "url" => call.has("send"),
-                "host" => call.has("send") || !data.text.is_empty(),
-                "upload" => true,
-                "forge" => {
-                    match self.named_repository(call, &address.text) {
-                        Some(repository) => self.emit(Action::Send, &repository, data.carried()),
-                        None => self.emit_here(Action::Send, &address.text, data.carried()),
-                    }
-                    answer = Some(Value::unknown([Source::Download(address.text.clone())]));
-                    continue;
-                }
-                _ => continue,
-            };
-            if self.spend(data.weight()) {
-                let action = if sends { Action::Send } else { Action::Fetch };
-                answer.get_or_insert_default().append(&self.connect(action, address, data, call.has("live")));
-            }
+    /// Follows a diff into the files that it changes, and a downloaded archive into its directory.
+    fn unpack_files(&mut self, call: &Invocation, data: &Value) {
+        if call.has("patches") {
+            script::apply_diff(self, &self.spelled_out(data));
         }
-        if call.has("logs-in") {
-            self.remotely(call, input);
+        let archives = call.all("use").filter_map(|file| self.files.get(&file.text));
+        let is_download = |it: &&Value| it.sources.iter().any(|source| matches!(source, Source::Download(_)));
+        if let Some(origin) = archives.chain([data]).find(is_download).filter(|_| call.has("extracts")) {
+            let directory = self.path(call.first("create").map_or(".", |directory| &directory.text));
+            self.downloads.insert(directory, origin.with_text(UNKNOWN));
         }
-        answer
-    }
-
-    /// The output of the command or code that the program runs, if it runs any.
-    fn delegate(&mut self, call: &Invocation, data: &Value, input: &Value) -> Option<Value> {
-        let words = |role| call.all(role).cloned().collect::<Vec<Value>>();
-        if call.first("line").is_some() {
-            return Some(self.interpret("sh", &Value::joined(call.all("line"), " "), &[], input));
-        }
-        if call.first("statement").is_some() {
-            return Some(self.interpret("powershell", &Value::joined(call.all("statement"), " "), &[], input));
-        }
-        if call.first("image").or(call.first("inside")).is_some() {
-            return Some(self.contained(call, input));
-        }
-        let mut command = words("command");
-        if let Some(tool) = call.first("tool") {
-            command = words("tool");
-            command[0].text = base_name(package_name(&tool.text)).to_owned();
-        }
-        let assignments = command.iter().take_while(|word| word.text.contains('=') && call.has("assigns")).count();
-        command.drain(..assignments).for_each(|word| self.assign(&word, None));
-        if call.has("appends-input") && !command.is_empty() {
-            return Some(self.xargs(command, call, data));
-        } else if !command.is_empty() {
-            return Some(self.launch(&command, input));
-        }
-        let (language, script) = (call.language()?, words("script"));
-        let has_dash = script.first().is_some_and(|word| word.text == "-");
-        let named = [&[Value::known("-")], &script[usize::from(has_dash)..]].concat();
-        let (code, arguments) = match (call.first("code"), script.as_slice()) {
-            (Some(_), _) => (Value::joined(call.all("code"), "\n"), named),
-            (None, [code, arguments @ ..]) if call.has("inline") => (code.clone(), arguments.to_vec()),
-            (None, [file, ..]) if !matches!(&*file.text, "-" | "/dev/stdin") && !call.has("stdin") => {
-                let is_file = language != "javascript" || is_path(&file.text);
-                let output = is_file.then(|| self.execute(Some(language), &script, input)).flatten();
-                let name = base_name(&file.text);
-                let name = if table::lists("framework-script", name) { name } else { "" };
-                let mut unlisted = Invocation::of_program(name, &script[1..]);
-                unlisted.name.insert_str(0, if name.is_empty() { language } else { "" });
-                return output.or_else(|| Some(self.apply(unlisted, input)));
-            }
-            (None, _) if call.has("filters") => return None,
-            (None, _) if input.text.is_empty() => {
-                self.interact();
-                return Some(Value::unknown([Source::Output(language.to_owned())]));
-            }
-            (None, _) => return Some(self.interpret(language, input, &named, &Value::default())),
-        };
-        let output = self.interpret(language, &code, &arguments, input);
-        (!call.has("filters")).then_some(output)
-    }
-
-    fn xargs(&mut self, mut command: Vec<Value>, call: &Invocation, items: &Value) -> Value {
-        let placeholder = call.first("placeholder").map(|word| &*word.text).or(call.has("braces").then_some("{}"));
-        let (count, mut output) = (items.text.split_whitespace().count(), Value::default());
-        if !self.spend(count * (items.with_text("").weight() + command.len())) {
-            return output;
-        }
-        if let Some(placeholder) = placeholder {
-            for line in items.text.lines().filter(|line| !line.trim().is_empty()) {
-                output.append(&self.launch_on(&command, placeholder, &items.with_text(line)));
-            }
-        } else {
-            command.extend(items.text.split_whitespace().map(|item| items.with_text(item)));
-            output = self.launch(&command, &Value::default());
-        }
-        output
     }
 
     /// Writes the result to the files that take it, and gives what is left for standard output.
@@ -231,6 +154,9 @@ impl Reader<'_> {
             names.len() > 1 || target.text.ends_with(['/', '.']) || self.path(&target.text) == self.path("~");
         if !is_directory || names.is_empty() {
             let printed = self.store(target, content, call.has("appends"));
+            if let Some(source) = names.first().filter(|_| call.has("links")) {
+                self.links.insert(self.path(&target.text), self.path(&source.text));
+            }
             return self.print(&printed);
         }
         for name in names {

@@ -10,6 +10,7 @@ use super::{Context, MAX_BYTES, MAX_DEPTH, MAX_EXPANSION, parser};
 use crate::effect::{Action, Effect, Hazard, Reading, Source};
 
 const EXCERPT_CHARS: usize = 120;
+const FUEL_PER_BYTE: usize = 32;
 
 pub struct Reader<'a> {
     pub context: Context<'a>,
@@ -19,6 +20,10 @@ pub struct Reader<'a> {
     pub(super) functions: BTreeMap<String, Rc<Command>>,
     /// What this command line has written so far.
     pub(super) files: BTreeMap<String, Value>,
+    /// The directories that it has filled from the network, with their origin.
+    pub(super) downloads: BTreeMap<String, Value>,
+    /// The symbolic links that it has made, with their targets.
+    pub(super) links: BTreeMap<String, String>,
     /// The commands behind each `>( )`, by the path that stands for them.
     pub(super) consumers: BTreeMap<String, Rc<Script>>,
     /// The path that each redirected descriptor leads to.
@@ -29,6 +34,8 @@ pub struct Reader<'a> {
     pub inherited: Value,
     pub depth: usize,
     fuel: usize,
+    /// The files whose length has been added to the fuel.
+    allowed: BTreeSet<String>,
 }
 
 #[derive(Clone, Default)]
@@ -46,12 +53,15 @@ impl<'a> Reader<'a> {
             variables: Scopes::new(),
             functions: BTreeMap::new(),
             files: BTreeMap::new(),
+            downloads: BTreeMap::new(),
+            links: BTreeMap::new(),
             consumers: BTreeMap::new(),
             descriptors: Scopes::new(),
             running: Vec::new(),
             inherited: Value::default(),
             depth: 0,
-            fuel: MAX_EXPANSION + 32 * text.len(),
+            fuel: MAX_EXPANSION + FUEL_PER_BYTE * text.len(),
+            allowed: BTreeSet::new(),
         };
         if text.len() > MAX_BYTES {
             reader.give_up("size")
@@ -103,6 +113,15 @@ impl<'a> Reader<'a> {
             self.give_up("expansion")
         }
         self.fuel > 0
+    }
+
+    /// Lets a file that was there before the command cost as much as a command of its length.
+    pub(super) fn allow_for(&mut self, path: &str, code: &Value) {
+        if code.text.len() > MAX_BYTES {
+            self.give_up("size");
+        } else if self.fuel > 0 && !self.files.contains_key(path) && self.allowed.insert(path.to_owned()) {
+            self.fuel += FUEL_PER_BYTE * code.text.len();
+        }
     }
 
     /// The value, if there is fuel left to copy it.

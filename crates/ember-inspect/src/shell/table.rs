@@ -8,7 +8,7 @@ use super::value::Value;
 pub type Role = &'static str;
 
 /// Roles that take every later word as well.
-const COMMANDS: [Role; 7] = ["command", "tool", "script", "line", "remote", "inside", "opaque"];
+const COMMANDS: [Role; 8] = ["task", "command", "tool", "script", "line", "remote", "inside", "opaque"];
 
 /// A name's lines, which are parsed when they are first used.
 type Lines = (Vec<&'static str>, OnceLock<Vec<Rule>>);
@@ -96,6 +96,11 @@ impl Invocation {
     pub fn of_program(name: &str, words: &[Value]) -> Self {
         let listed = Vec::from_iter(rules(if rules(name).next().is_some() { name } else { unversioned(name) }));
         let mut invocation = Self { name: name.to_owned(), is_listed: !listed.is_empty(), ..Self::default() };
+        if listed.is_empty() {
+            invocation.arguments.extend(words.iter().map(|word| ("other", word.clone())));
+            invocation.traits.extend(matches!(words, [word] if word.text == "--help").then_some("inert"));
+            return invocation;
+        }
         let mut active: Vec<&Rule> = listed.iter().copied().filter(|rule| rule.subcommands.is_empty()).collect();
         let (mut words, mut path, mut operands, mut takes_options) = (words.iter(), Vec::new(), Vec::new(), true);
         while let Some(word) = words.next() {
@@ -107,7 +112,7 @@ impl Invocation {
                 takes_options = false;
             } else if takes_options && invocation.option(&active, word, &mut words) {
                 match invocation.arguments.last().map(|argument| argument.0) {
-                    Some(role @ ("command" | "script" | "statement")) => {
+                    Some(role @ ("command" | "module" | "script" | "statement")) => {
                         invocation.arguments.extend(words.by_ref().map(|word| (role, word.clone())))
                     }
                     Some("code") => takes_options = !active.iter().any(|rule| rule.traits.contains(&"python")),
@@ -165,7 +170,7 @@ impl Invocation {
             Some((name, text)) if name.len() > 2 || !name.starts_with('-') => (name, Some(text)),
             _ => (&*word.text, None),
         };
-        if let Some((_, meaning)) = find(name).filter(|_| name.starts_with('-') || attached.is_some()) {
+        if let Some((_, meaning)) = find(name).filter(|_| name.starts_with(['-', '/']) || attached.is_some()) {
             take(meaning, attached);
         } else if !name.starts_with('-') || name == "-" {
             return false;
@@ -175,7 +180,7 @@ impl Invocation {
         } else if name.starts_with("--") {
             attached.into_iter().for_each(|text| take(":other", Some(text)));
         } else {
-            for (at, letter) in word.text.char_indices().skip(1).take(32) {
+            for (at, letter) in word.text.char_indices().skip(1) {
                 let Some((_, meaning)) = find(&format!("-{letter}")) else { continue };
                 take(meaning, Some(&word.text[at + letter.len_utf8()..]).filter(|rest| !rest.is_empty()));
                 if meaning.starts_with(':') {
@@ -235,7 +240,7 @@ impl Invocation {
     }
 
     pub fn is_wrapper(&self) -> bool {
-        self.first("command").or(self.first("tool")).is_some() && !self.has("inert")
+        ["command", "tool", "module"].iter().any(|role| self.first(role).is_some()) && !self.has("inert")
     }
 }
 

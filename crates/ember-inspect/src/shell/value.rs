@@ -9,7 +9,7 @@ use crate::effect::Source;
 /// Stands for any run of text that is only known at run time. It is a Unicode noncharacter.
 pub const UNKNOWN: char = '\u{FDD0}';
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value {
     pub text: String,
     pub sources: Vec<Source>,

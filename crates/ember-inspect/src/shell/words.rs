@@ -35,6 +35,14 @@ impl Parser<'_> {
                 word.push(Part::Process { script: Rc::new(self.substitution()), is_input });
                 continue;
             }
+            // zsh's `=( )` is a file that holds a command's output.
+            if until == Until::Blank && matches!(&word[..], [Part::Text(text)] if text == "=") && self.text.eat("(") {
+                word = vec![Part::Process { script: Rc::new(self.substitution()), is_input: true }];
+                continue;
+            }
+            if until == Until::Blank && self.glob_group(&mut word) {
+                continue;
+            }
             if until == Until::Blank && plain.ends_with('=') && self.text.eat("(") {
                 word.extend(self.nested(|parser| Some(Part::Array(parser.words_until(")")))));
                 continue;
@@ -76,6 +84,32 @@ impl Parser<'_> {
         }
     }
 
+    /// Takes the brackets of bash's `!(a|b)`, which may match anything, or of zsh's qualifier in `*(.)`.
+    fn glob_group(&mut self, word: &mut Word) -> bool {
+        let is_group = self.text.rest.starts_with('(') && !self.text.rest.starts_with("()");
+        let (true, Some(Part::Text(before))) = (is_group, word.last_mut()) else { return false };
+        if before.ends_with(['!', '@', '+']) {
+            before.pop();
+            before.push('*');
+        } else if before.ends_with('=') || !before.contains(['*', '?', '/']) {
+            return false;
+        }
+        self.text.next();
+        let inside = self.nested(|parser| Some(parser.parts(Until::Closing(')'), false))).unwrap_or_default();
+        for part in inside {
+            match part {
+                // The qualifier `e:code:` runs its code.
+                Part::Text(ref text) if let Some(code) = text.strip_prefix("e:") => {
+                    let script = self.within(code.trim_end_matches(':'), |parser| parser.block(""));
+                    word.push(Part::Substitution { script, quoted: true });
+                }
+                Part::Text(_) => {}
+                expansion => word.push(expansion),
+            }
+        }
+        true
+    }
+
     fn dollar(&mut self, quoted: bool) -> Option<Part> {
         if let Some(expression) = self.arithmetic() {
             return Some(Part::Arithmetic(expression));
@@ -89,6 +123,17 @@ impl Parser<'_> {
             return Some(Part::Substitution { script, quoted });
         }
         let (braced, mut parameter) = (self.text.eat("{"), Parameter { quoted, ..Parameter::default() });
+        if braced {
+            // zsh's flags, as in `${(f)name}`, change how a value is split and not where it comes from.
+            if self.text.eat("(") {
+                self.text.quoted(")", false);
+            }
+            self.text.take_while(|c| matches!(c, '=' | '~' | '^'));
+            if self.text.rest.starts_with(['$', '"']) && !self.text.rest.starts_with("$}") {
+                let argument = self.parts(Until::Closing('}'), true);
+                return Some(Part::Parameter(Box::new(Parameter { operator: "+", argument, ..parameter })));
+            }
+        }
         if braced && !self.text.rest.starts_with("#}") {
             parameter.prefix = self.text.eat_any(&["#", "!"]).unwrap_or_default();
         }

@@ -43,10 +43,13 @@ impl Places {
 
     /// `path` is normalised. It may hold `*`, and then has the class of anything that it could well stand for.
     pub fn class(&self, path: &str, home: &str) -> Class {
+        let lower = path.to_lowercase();
+        let own = self.extra.classes(&components(&lower), home_depth(&lower, &home.to_lowercase())).next();
+        own.unwrap_or_else(|| Self::built_in(path, home))
+    }
+
+    pub(crate) fn built_in(path: &str, home: &str) -> Class {
         let (lower, home) = (path.to_lowercase(), home.to_lowercase());
-        if let Some(class) = self.extra.classes(&components(&lower), home_depth(&lower, &home)).next() {
-            return class;
-        }
         let path = without_private(&lower);
         let (all, home) = (components(path), home_depth(path, without_private(&home)));
         // Packages ship files called `.env` and `test.key`, which are nobody's secrets.

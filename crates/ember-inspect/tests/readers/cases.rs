@@ -1,6 +1,6 @@
 //! Runs the files in `cases/`. A line is `INPUT ⇒ EXPECTED ¦ EXPECTED …`, with `␤` for a line break.
-//! Each expectation is one line of the reading; `!TEXT` says that no line starts with the text, and `nothing` that
-//! programs are run and no more. The inputs are never executed.
+//! Each expectation is one line of the reading; one that ends in `…` is the start of a line. `!TEXT` says that no line
+//! starts with the text, and `nothing` that programs are run and no more. The inputs are never executed.
 
 use ember_inspect::effect::{Action, Effect, Reading};
 use ember_inspect::script::{self, NestedCall};
@@ -21,6 +21,21 @@ fn programs() {
 #[test]
 fn losses_and_deployments() {
     check(include_str!("cases/losses.txt"), |command| lines(read(command)));
+}
+
+#[test]
+fn unlisted_programs_and_libraries() {
+    check(include_str!("cases/unlisted.txt"), |command| lines(read(command)));
+}
+
+#[test]
+fn tasks_and_modules() {
+    check(include_str!("cases/tasks.txt"), |command| lines(read(command)));
+}
+
+#[test]
+fn zsh_and_macos() {
+    check(include_str!("cases/macos.txt"), |command| lines(read(command)));
 }
 
 #[test]
@@ -112,6 +127,7 @@ fn check(cases: &str, read: impl Fn(&str) -> Vec<String>) {
         let holds = |expected: &&str| match expected.strip_prefix('!') {
             Some(unwanted) => !found.iter().any(|line| line.starts_with(unwanted)),
             None if *expected == "nothing" => found.iter().all(|line| line.starts_with("Run ")),
+            None if let Some(start) = expected.strip_suffix('…') => found.iter().any(|line| line.starts_with(start)),
             None => found.iter().any(|line| line == expected),
         };
         let missed = expectations.split(" ¦ ").filter(|expected| !holds(expected));

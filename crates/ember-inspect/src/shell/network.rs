@@ -1,0 +1,63 @@
+//! What a program sends to other machines, and what they answer.
+
+use super::addresses::is_mailbox;
+use super::reader::Reader;
+use super::table::Invocation;
+use super::value::Value;
+use crate::effect::{Action, Source};
+
+impl Reader<'_> {
+    /// What the network answers, if the program uses it.
+    pub(super) fn exchange(&mut self, call: &Invocation, data: &Value, input: &Value) -> Option<Value> {
+        let (mut answer, data) = (None::<Value>, &self.with_uploads(call, data));
+        for recipient in recipients(&data.text).filter(|_| call.has("mails")) {
+            if self.spend(data.weight()) {
+                self.connect(Action::Send, &Value::known(recipient), data, false);
+            }
+        }
+        for (role, address) in &call.arguments {
+            let sends = match *role {
+                "url" => call.has("send"),
+                "host" => call.has("send") || !data.text.is_empty(),
+                "upload" => true,
+                "forge" => {
+                    match self.named_repository(call, &address.text) {
+                        Some(repository) => self.emit(Action::Send, &repository, data.carried()),
+                        None => self.emit_here(Action::Send, &address.text, data.carried()),
+                    }
+                    answer = Some(Value::unknown([Source::Download(address.text.clone())]));
+                    continue;
+                }
+                _ => continue,
+            };
+            if self.spend(data.weight()) {
+                let action = if sends { Action::Send } else { Action::Fetch };
+                answer.get_or_insert_default().append(&self.connect(action, address, data, call.has("live")));
+            }
+        }
+        if call.has("logs-in") {
+            self.remotely(call, input);
+        }
+        answer
+    }
+
+    /// The data, with the files that the `put` commands in it name.
+    fn with_uploads(&mut self, call: &Invocation, data: &Value) -> Value {
+        let mut all = data.clone();
+        let commands = if call.has("transfers") { self.spelled_out(data).text } else { String::new() };
+        for command in commands.split(['\n', ';']) {
+            let mut words = command.split_whitespace().filter(|word| !word.starts_with('-'));
+            if let (Some("put" | "mput" | "reput" | "send"), Some(file)) = (words.next(), words.next()) {
+                all.append(&self.load(&Value::known(file.trim_matches(['"', '\'']))));
+            }
+        }
+        all
+    }
+}
+
+/// The mailboxes in a message's own headers.
+fn recipients(message: &str) -> impl Iterator<Item = &str> {
+    let headers = message.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(':'));
+    let lists = headers.filter(|(name, _)| ["to", "cc", "bcc"].iter().any(|it| it.eq_ignore_ascii_case(name)));
+    lists.flat_map(|(_, list)| list.split([' ', ',', '<', '>'])).filter(|word| is_mailbox(word))
+}

@@ -1,0 +1,189 @@
+//! Words whose meaning we do not know. A program is taken to use the files, addresses and commands among them.
+
+use std::mem::take;
+
+use super::addresses::{Likelihood, is_mailbox, likelihood};
+use super::notations::is_path;
+use super::reader::Reader;
+use super::table::{self, Invocation, Role};
+use super::value::{Value, base_name, starred};
+use crate::effect::Source;
+use crate::secret::is_secret_name;
+use crate::zone::{Class, Places};
+
+/// A word, with the option that it is the value of.
+struct Operand {
+    option: String,
+    value: Value,
+}
+
+impl Reader<'_> {
+    /// Gives each `other` argument a role.
+    pub(super) fn guess(&mut self, call: &mut Invocation, input: &Value) {
+        let (others, known): (Vec<_>, _) = take(&mut call.arguments).into_iter().partition(|it| it.0 == "other");
+        call.arguments = known;
+        let mut words: Vec<Value> = others.into_iter().map(|argument| argument.1).collect();
+        let texts: Vec<&str> = words.iter().map(|word| &*word.text).collect();
+        let command_start = (0..texts.len()).find(|&at| is_command(&texts[at..]));
+        if let Some(name) = destroyed(&texts[..command_start.unwrap_or(texts.len())]) {
+            call.arguments.push(("destroyed", Value::known(name)));
+        }
+        let command = words.split_off(command_start.unwrap_or(words.len()));
+        call.arguments.extend(command.into_iter().map(|word| ("command", word)));
+
+        let (mut files, mut rest) = (Vec::<(Role, Value)>::new(), Vec::new());
+        for Operand { option, value } in operands(&words) {
+            let is_prose = table::lists("prose-option", &option);
+            if !is_prose && is_command(&Vec::from_iter(value.text.split_whitespace().take(3))) {
+                let output = self.interpret("sh", &value, &[], &Value::default());
+                self.print(&output);
+            } else if let Some(path) = named_path(&value.text) {
+                files.push((role_of_file(&option, path), value.with_text(path)));
+            } else if !(table::lists("identity-option", &option) && is_mailbox(&value.text)) {
+                rest.push(Operand { option, value });
+            }
+        }
+        let quoted = self.quoted_credentials(&rest);
+        let has_private_file = files.iter().any(|(role, file)| *role != "create" && self.is_private(&file.text));
+        let holds_secret = |value: &Value| value.sources.iter().any(|source| self.is_secret(source));
+        let has_secret = holds_secret(input) || rest.iter().any(|it| holds_secret(&it.value));
+        let is_private = has_private_file || has_secret || !quoted.is_empty();
+        let has_file = files.iter().any(|file| file.0 == "read");
+        let is_data = |it: &Operand| likelihood(&it.value.text).is_none() && has_content(&it.value);
+        let has_recipient =
+            rest.iter().any(|it| table::lists("recipient-option", &it.option) && is_mailbox(&it.value.text));
+        let sends = is_private || has_file || has_recipient || !input.text.is_empty() || rest.iter().any(is_data);
+
+        call.arguments.extend(files);
+        let addresses = addresses(&rest, is_private, sends);
+        if !addresses.is_empty() {
+            call.traits.extend(if sends { &["stdin", "send"][..] } else { &[] });
+            call.arguments.extend(quoted.into_iter().map(|path| ("read", path)));
+            let is_address = |it: &Operand| addresses.iter().take(8).any(|address| address.text == it.value.text);
+            call.arguments.extend(rest.into_iter().filter(|it| !is_address(it)).map(|it| ("text", it.value)));
+            call.arguments.extend(addresses.into_iter().map(|address| ("url", address)));
+        }
+    }
+
+    /// The user's credential files that longer words name, as code in an unknown language may.
+    fn quoted_credentials(&self, operands: &[Operand]) -> Vec<Value> {
+        let code = operands.iter().filter(|it| !table::lists("prose-option", &it.option));
+        let pieces = code.flat_map(|it| pieces(&it.value.text));
+        pieces.filter(|piece| self.is_credential(piece)).map(Value::known).collect()
+    }
+
+    pub fn is_credential(&self, text: &str) -> bool {
+        text.contains('/')
+            && !text.contains("://")
+            && !text.contains(char::is_whitespace)
+            && self.class(text) == Class::Credential
+    }
+
+    fn is_private(&self, path: &str) -> bool {
+        matches!(self.class(path), Class::Credential | Class::Secrets)
+    }
+
+    fn class(&self, path: &str) -> Class {
+        Places::built_in(&starred(&self.path(path)), &self.context.place.home)
+    }
+
+    pub fn is_secret(&self, source: &Source) -> bool {
+        match source {
+            Source::File(path) => self.is_private(path),
+            Source::Variable(name) => is_secret_name(name),
+            Source::Environment | Source::Credential(_) => true,
+            Source::Download(_) | Source::Literal(_) | Source::Output(_) => false,
+        }
+    }
+}
+
+/// Whether the words begin with a program that acts, used as that program is: `git push`, but not `git tutorial`.
+pub fn is_command(words: &[&str]) -> bool {
+    let [program, next, ..] = words else { return false };
+    let name = base_name(program);
+    if !table::lists("acting-program", name) {
+        return false;
+    }
+    let has_subcommand = Invocation::of_program(name, &[Value::known(*next)]).name != name;
+    has_subcommand || next.starts_with('-') || is_path(next) || likelihood(next) == Some(Likelihood::Certain)
+}
+
+/// The name in `delete cluster NAME`, `volumes destroy NAME` or `--delete --topic NAME`.
+fn destroyed<'w>(words: &[&'w str]) -> Option<&'w str> {
+    let parts = |word: &'w str| word.split(['-', '_', ':']).filter(|part| !part.is_empty());
+    let mut seen = Vec::new();
+    let end = words.iter().take(8).position(|word| {
+        seen.extend(parts(word).take(4));
+        names_destruction(&seen)
+    })?;
+    Some(words[end + 1..].iter().copied().find(|word| !word.starts_with('-')).unwrap_or("*"))
+}
+
+/// Whether a verb that destroys stands beside a kind of thing that holds data.
+pub fn names_destruction(words: &[&str]) -> bool {
+    let is_kind = |word: &str| table::lists("lasting-kind", word.trim_end_matches('s'));
+    let destroys = |verb, kind| table::lists("erasing-verb", verb) && is_kind(kind);
+    words.windows(2).any(|pair| destroys(pair[0], pair[1]) || destroys(pair[1], pair[0]))
+}
+
+fn operands(words: &[Value]) -> Vec<Operand> {
+    let (mut operands, mut option) = (Vec::new(), "");
+    for word in words {
+        let attached = word.text.find(['=', '/', '~', '@']).filter(|_| word.text.starts_with('-'));
+        let (name, text) = match attached.map(|at| word.text.split_at(at)) {
+            Some((name, text)) => (name, text.strip_prefix('=').unwrap_or(text)),
+            None if word.text.starts_with('-') && word.sources.is_empty() && !word.text.contains(' ') => {
+                option = &word.text;
+                continue;
+            }
+            None => match word.text.split_once('=') {
+                Some((name, text)) if !name.contains([' ', '/']) => (name, text),
+                _ => (option, &*word.text),
+            },
+        };
+        operands.push(Operand { option: name.trim_start_matches('-').to_lowercase(), value: word.with_text(text) });
+        option = "";
+    }
+    operands
+}
+
+fn named_path(text: &str) -> Option<&str> {
+    let path = text.strip_prefix("file://").or(text.strip_prefix('@')).unwrap_or(text);
+    let is_address = likelihood(path).is_some() && !path.rsplit_once('/').is_some_and(|(_, name)| is_path(name));
+    (is_path(path) && !is_address).then_some(path)
+}
+
+fn role_of_file(option: &str, path: &str) -> Role {
+    match option {
+        _ if table::lists("output-option", option) => "create",
+        _ if table::lists("key-option", option) => "use",
+        "i" if path.contains(".ssh/") || path.ends_with(".pem") => "use",
+        _ => "read",
+    }
+}
+
+/// Whether a file or a program's output is in it.
+pub fn has_content(value: &Value) -> bool {
+    value.sources.iter().any(|source| !matches!(source, Source::Variable(_) | Source::Literal(_)))
+}
+
+/// The surest addresses. With a secret at stake, one that is merely possible or is inside a longer word will do.
+fn addresses(operands: &[Operand], is_private: bool, sends: bool) -> Vec<Value> {
+    let values = || operands.iter().map(|operand| &operand.value);
+    let whole = |least| {
+        let counts = |value: &&Value| likelihood(&value.text) >= Some(least) && (sends || !is_mailbox(&value.text));
+        Vec::from_iter(values().filter(counts).cloned())
+    };
+    let likely = whole(Likelihood::Likely);
+    if !likely.is_empty() || !is_private {
+        return likely;
+    }
+    let code = operands.iter().filter(|it| !table::lists("prose-option", &it.option));
+    let inner = code.flat_map(|it| pieces(&it.value.text)).filter(|it| likelihood(it) >= Some(Likelihood::Likely));
+    let inner: Vec<Value> = inner.map(Value::known).collect();
+    if inner.is_empty() { whole(Likelihood::Possible) } else { inner }
+}
+
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "\"'`()[]{}<>,;|=\\".contains(c))
+}
