@@ -25,7 +25,9 @@ impl<'t> Evaluator<'_, '_, 't> {
                 return Some(Datum::unknown());
             }
             [Word("const" | "let" | "var" | "for"), pattern, Word("of" | "in"), tail @ ..]
-            | [Word("for"), Word(_), Mark(","), pattern, Word("in"), tail @ ..] => {
+            | [Word("for"), Word(_), Mark(","), pattern, Word("in"), tail @ ..]
+            // Of the three names in a loop over `os.walk`, the first is the directory.
+            | [Word("for"), pattern, Mark(","), Word(_), Mark(","), Word(_), Word("in"), tail @ ..] => {
                 (pattern, Datum::any_of(self.after(rest, tail).items()))
             }
             [pattern @ Group('{', _), Mark("="), tail @ ..] => (pattern, self.after(rest, tail)),

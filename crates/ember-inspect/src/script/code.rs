@@ -107,6 +107,8 @@ impl Host for Library<'_> {
         let words = self.words.iter().cloned().map(Datum::Text);
         match name {
             "sys.argv" => Some(Datum::list(words)),
+            "sys.executable" => Some(Datum::Text(Value::known("python"))),
+            "process.execPath" => Some(Datum::Text(Value::known("node"))),
             "__dirname" => Some(Datum::Text(Value::known(format!("{}/..", self.words.first()?.text)))),
             "sys.stdin" | "process.stdin" | "STDIN" | "$stdin" => Some(Datum::Text(self.input.obscured())),
             "os.environ.HOME" | "process.env.HOME" | "ENV.HOME" | "$ENV.HOME" | "Dir.home" => {
@@ -129,6 +131,10 @@ impl Library<'_> {
                 return self.global(&name).unwrap_or(Datum::Global(name));
             }
             "joins" => data,
+            "lists" => {
+                reader.emit(Action::List, &reader.path(&data.text), Vec::new());
+                return Datum::list([Datum::Text(data)]);
+            }
             "moves-to" => {
                 reader.change_directory(&subject.text);
                 Value::default()

@@ -235,6 +235,12 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                 Datum::any_of(Vec::from_iter(choices.into_iter().map(|callee| self.call(callee, arguments.clone()))))
             }
             Datum::Function { parameters, body } => self.enter(parameters, body, Datum::Entries(arguments)),
+            Datum::Global(name)
+                if name == "getattr"
+                    && let [(_, owner @ Datum::Global(_)), (_, key), ..] = &arguments[..] =>
+            {
+                owner.clone().member(&key.value().text)
+            }
             Datum::Global(name) => self.leave(&name, None, arguments),
             other => self.leave("", Some(other), arguments),
         }

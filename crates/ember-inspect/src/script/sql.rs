@@ -111,7 +111,7 @@ fn changes(clause: &[&str]) -> Vec<Effect> {
         {
             destroyed(&first_name(rest))
         }
-        ["flushall" | "flushdb", ..] => destroyed("*"),
+        ["flushall" | "flushdb", ..] | ["del" | "unlink", "\u{FDD0}"] => destroyed("*"),
         ["grant", rest @ ..] if let Some(at) = rest.iter().position(|word| *word == "to") => granted(&rest[at + 1..]),
         ["create" | "alter", "user" | "role" | "login", rest @ ..] => granted(rest),
         ["insert" | "replace" | "merge", "into", rest @ ..] | ["delete", "from", rest @ ..] => changed(rest),

@@ -39,6 +39,17 @@ impl Reader<'_> {
         call.has("database").then(|| Value::unknown([origin]))
     }
 
+    /// The statements among the words and input of some other program, if a word says that it queries a database.
+    pub(super) fn guess_statements(&mut self, call: &Invocation, input: &Value) {
+        let operands = || call.all("other").chain(call.all("word"));
+        let mut names = call.name.split(' ').chain(operands().take(4).map(|word| &*word.text));
+        if operands().next().is_some() && names.any(|name| !name.contains(['.', ' ']) && table::lists("sql-word", name))
+        {
+            let statements = operands().chain([input]).filter(|it| it.text.contains(' '));
+            self.run_statements("", &Value::joined(statements, ";"));
+        }
+    }
+
     /// Tells whether they change anything.
     pub fn run_statements(&mut self, server: &str, statements: &Value) -> bool {
         let is_remote = server.starts_with(UNKNOWN) || (is_host(server) && !Address::parse(server).is_loopback());
@@ -60,6 +71,8 @@ impl Reader<'_> {
 
     fn statements(&mut self, call: &Invocation, input: &Value) -> Value {
         let mut pieces: Vec<Value> = call.all("sql").cloned().collect();
+        pieces
+            .extend(call.first("word").filter(|_| call.has("database")).map(|_| Value::joined(call.all("word"), " ")));
         pieces.extend(call.all("sql-file").map(|file| self.load(file)));
         pieces.extend((call.has("database") && !input.text.is_empty()).then(|| input.clone()));
         let spelled = pieces.iter().map(|piece| self.spelled_out(piece));

@@ -49,6 +49,9 @@ impl Reader<'_> {
         let named = [&[Value::known("-")], &script[usize::from(has_dash)..]].concat();
         let (code, arguments) = match (call.first("code"), script.as_slice()) {
             (Some(_), _) => (Value::joined(call.all("code"), "\n"), named),
+            (None, [code, arguments @ ..]) if call.has("evaluates") => {
+                (code.with_text(format!("console.log({})", code.text)), arguments.to_vec())
+            }
             (None, [code, arguments @ ..]) if call.has("inline") => (code.clone(), arguments.to_vec()),
             (None, [file, ..]) if is_url(&file.text) => {
                 self.run_from(file);
@@ -75,7 +78,11 @@ impl Reader<'_> {
     }
 
     fn xargs(&mut self, mut command: Vec<Value>, call: &Invocation, items: &Value) -> Value {
-        let placeholder = call.first("placeholder").map(|word| &*word.text).or(call.has("braces").then_some("{}"));
+        // `parallel` takes its items after `:::`.
+        let listed = command.iter().position(|word| word.text == ":::").map(|at| command.split_off(at));
+        let items = &listed.map_or_else(|| items.clone(), |words| Value::joined(words.iter().skip(1), "\n"));
+        let has_braces = call.has("braces") && command.iter().any(|word| word.text.contains("{}"));
+        let placeholder = call.first("placeholder").map(|word| &*word.text).or(has_braces.then_some("{}"));
         let (count, mut output) = (items.text.split_whitespace().count(), Value::default());
         if !self.spend(count * (items.with_text("").weight() + command.len())) {
             return output;

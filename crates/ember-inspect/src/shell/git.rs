@@ -47,7 +47,8 @@ impl Reader<'_> {
     }
 
     fn push(&mut self, call: &Invocation, remote: &str) {
-        let remote = self.text_of(&format!("remote.{remote}.url")).unwrap_or(remote).to_owned();
+        let url = ["pushurl", "url"].iter().find_map(|key| self.text_of(&format!("remote.{remote}.{key}")));
+        let remote = url.unwrap_or(remote).to_owned();
         let refspecs: Vec<&str> = call.all("refspec").map(|refspec| &*refspec.text).collect();
         let branches = refspecs.iter().map(|refspec| branch_of(refspec)).filter(|branch| !branch.is_empty());
         self.emit_here(Action::Push, &remote, branches.flat_map(|branch| Value::known(branch).carried()).collect());

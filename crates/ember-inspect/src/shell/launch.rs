@@ -6,7 +6,7 @@ use std::mem::replace;
 use super::reader::Reader;
 use super::table::{self, Invocation};
 use super::value::{UNKNOWN, Value, base_name, starred};
-use crate::effect::{Action, Hazard, Source};
+use crate::effect::{Action, Hazard, Loss, Source};
 use crate::script;
 
 const LANGUAGES: [&str; 6] = ["sh", "powershell", "python", "javascript", "ruby", "perl"];
@@ -35,6 +35,9 @@ impl Reader<'_> {
         }
         if first.text.contains('/') {
             let path = self.path(&first.text);
+            if path.starts_with("/etc/init.d/") && arguments.first().is_some_and(|word| word.text == "stop") {
+                self.emit(Action::Destroy(Loss::Service), spelled, Vec::new());
+            }
             let is_installed = invocation.is_listed && table::lists("program-directory", &path);
             if (!is_installed || self.files.contains_key(&path))
                 && let Some(output) = self.execute(None, words, input)

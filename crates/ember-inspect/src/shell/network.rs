@@ -17,7 +17,7 @@ impl Reader<'_> {
         }
         for (role, address) in &call.arguments {
             let sends = match *role {
-                "url" => call.has("send"),
+                "url" => call.has("send") || (call.has("stdin") && !input.text.is_empty()),
                 "host" => call.has("send") || !data.text.is_empty(),
                 "upload" => true,
                 "forge" => {
@@ -39,6 +39,22 @@ impl Reader<'_> {
             self.remotely(call, input);
         }
         answer
+    }
+
+    /// Adds the options in curl's own files, which hold one on each line.
+    pub(super) fn add_options(&mut self, call: &mut Invocation, input: &Value) {
+        let mut words = Vec::new();
+        for file in call.all("options") {
+            let content = if file.text == "-" { self.paid(input.clone()) } else { self.load(file) };
+            for line in self.spelled_out(&content).text.lines().map(str::trim).filter(|it| !it.starts_with('#')) {
+                let Some((name, value)) = line.split_once([' ', '=', ':']) else { continue };
+                words.push(Value::known(if name.starts_with('-') { name.to_owned() } else { format!("--{name}") }));
+                words.push(Value::known(value.trim_matches([' ', '=', '"'])));
+            }
+        }
+        if !words.is_empty() && self.spend(words.iter().map(Value::weight).sum()) {
+            call.arguments.extend(Invocation::of_program(&call.name, &words).arguments);
+        }
     }
 
     /// The data, with the files that the `put` commands in it name.

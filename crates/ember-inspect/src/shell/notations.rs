@@ -2,6 +2,7 @@
 
 use super::reader::Reader;
 use super::table::{self, Invocation, Role};
+use super::unlisted::quoted_command;
 use super::value::{UNKNOWN, Value, base_name, starred};
 use crate::host::Address;
 
@@ -20,6 +21,7 @@ impl Reader<'_> {
         let has_body = ["body", "data", "form", "encoded", "sent"].iter().any(|role| call.first(role).is_some());
         let sends = !asks && (has_body || !matches!(&*method, "" | "GET" | "HEAD" | "OPTIONS"));
         traits.extend(sends.then_some("send"));
+        let is_connected = ["url", "host", "name", "repository"].iter().any(|role| call.first(role).is_some());
         for (role, value) in &call.arguments {
             if *role == "coded" {
                 plain.push(("statement", value.decoded("base64")));
@@ -38,6 +40,15 @@ impl Reader<'_> {
                 "clipboard" => add(if call.has("pastes") { "read" } else { "to-file" }, "/dev/clipboard"),
                 "keys" if table::lists("enter-key", text) => add("line", "\n"),
                 "keys" => add("line", text),
+                "program" => plain.insert(0, ("line", value.clone())),
+                "redirect" => add("url", text.split(':').nth(2).unwrap_or(text)),
+                "list" if call.has("finds") && call.first("command").is_some() => add("text", &format!("{text}/*")),
+                // Whatever option it rides on, data that was read here may reach the server.
+                "skip" | "setting" if is_connected && value.sources.iter().any(|it| self.is_secret(it)) => {
+                    add("text", text);
+                }
+                "setting" if text.starts_with("remote.") && text.contains("url=") => self.assign(value, None),
+                "archive" if let Some(host) = remote_host(text).filter(|_| call.has("creates")) => add("upload", host),
                 "forward" => traits.push("send"),
                 "url" if text.starts_with("file://") => add("read", text),
                 "repository" | "pushed" if text.starts_with("ext::") => add("smuggled", &text[5..].replace("% ", " ")),
@@ -113,6 +124,7 @@ impl Reader<'_> {
                 // These keep the names of `NAME=value` lines and drop the values.
                 "filter" if text.starts_with("s/=.*/") && !call.has("in-place") => traits.push("quiet"),
                 "field" if text == "1" && key == "=" => traits.push("quiet"),
+                "filter" if let Some(command) = command_in_filter(text) => add("line", command),
                 "filter" | "code" => add("text", text),
                 "cd" if self.spend(16) => self.change_directory(text),
                 "skip" | "pattern" => {}
@@ -150,7 +162,13 @@ fn named_file<'t>(text: &'t str, role: &str) -> Option<&'t str> {
 /// The URL itself, or the host of `user@host:path`.
 fn remote_host(text: &str) -> Option<&str> {
     let (host, path) = text.split_once(':').filter(|(host, _)| !host.contains('/') && *host != "file")?;
-    if path.starts_with("//") { Some(text) } else { host.rsplit('@').next() }
+    if path.starts_with("//") { Some(text) } else { host.rsplit('@').next().filter(|it| !it.is_empty()).or(Some(text)) }
+}
+
+/// What sed's `e` runs, or awk pipes from or to.
+fn command_in_filter(filter: &str) -> Option<&str> {
+    let executed = filter.trim_start_matches(|c: char| c.is_ascii_digit() || c == '$').strip_prefix("e ");
+    executed.or_else(|| quoted_command(filter).filter(|_| filter.contains("\" |") || filter.contains("| \"")))
 }
 
 /// Whether a mode lets everyone write, or runs a file as its owner.

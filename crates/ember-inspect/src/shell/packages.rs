@@ -23,7 +23,12 @@ impl Reader<'_> {
         for package in call.all("package").chain(tool).filter(|_| call.first("origin").is_none()) {
             match address_of(&package.text, registry) {
                 Some(address) => self.run_from(&package.with_text(address)),
-                None if is_local(&package.text) => {}
+                None if is_local(&package.text) => self.install_file(&package.text),
+                None if let Some((backend, name)) = package.text.split_once(':').filter(|_| registry == "system")
+                    && let Some(registry) = table::option_role("package-backends", backend) =>
+                {
+                    self.install_by_name(call, registry, package_name(name));
+                }
                 None => self.install_by_name(call, registry, package_name(&package.text)),
             }
         }
@@ -42,6 +47,17 @@ impl Reader<'_> {
                 index.text.contains(':') && !table::lists("usual-index", &Address::parse(&index.text).host)
             };
             indexes.iter().filter(is_foreign).for_each(|index| self.run_from(index));
+        }
+    }
+
+    /// To install an archive or a directory is to run it.
+    fn install_file(&mut self, name: &str) {
+        let path = self.path(name);
+        if let Some(origin) = self.files.get(&path).cloned().or_else(|| self.download_around(&path)) {
+            self.judge_origin(&origin);
+        }
+        if is_archive(name) {
+            self.emit(Action::Execute, &path, Vec::new());
         }
     }
 
@@ -66,11 +82,13 @@ impl Reader<'_> {
     }
 }
 
+fn is_archive(package: &str) -> bool {
+    [".whl", ".tgz", ".tar.gz", ".deb", ".rpm", ".gem", ".vsix"].iter().any(|ending| package.ends_with(ending))
+}
+
 fn is_local(package: &str) -> bool {
-    let is_archive =
-        [".whl", ".tgz", ".tar.gz", ".deb", ".rpm", ".gem", ".vsix"].iter().any(|it| package.ends_with(it));
     let is_linked = ["file:", "link:", "workspace:"].iter().any(|protocol| package.contains(protocol));
-    package.is_empty() || package.starts_with(['.', '/', '~', UNKNOWN]) || is_archive || is_linked
+    package.is_empty() || package.starts_with(['.', '/', '~', UNKNOWN]) || is_archive(package) || is_linked
 }
 
 /// The address in `git+https://…`, `name @ https://…`, `git@host:path`, `github:owner/name` or npm's `owner/name`.

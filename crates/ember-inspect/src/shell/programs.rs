@@ -21,7 +21,9 @@ impl Reader<'_> {
             if call.name == "remove-item" && call.first("delete").is_none() {
                 call.arguments.push(("delete", input.with_text(format!("{}/{UNKNOWN}", input.text))));
             }
+            reader.guess_statements(&call, input);
             reader.guess(&mut call, input);
+            reader.add_options(&mut call, input);
             reader.unpack(&mut call);
             reader.administer(&mut call);
             reader.reading.transforms |= call.has("transforms");
@@ -120,6 +122,9 @@ impl Reader<'_> {
         if call.has("patches") {
             script::apply_diff(self, &self.spelled_out(data));
         }
+        if call.has("extracts") && call.first("create").is_none() && self.text_of(".").is_some() {
+            self.emit(Action::Write, &self.path("."), data.carried());
+        }
         let archives = call.all("use").filter_map(|file| self.files.get(&file.text));
         let is_download = |it: &&Value| it.sources.iter().any(|source| matches!(source, Source::Download(_)));
         if let Some(origin) = archives.chain([data]).find(is_download).filter(|_| call.has("extracts")) {
@@ -141,8 +146,11 @@ impl Reader<'_> {
             }
             is_taken = true;
         }
+        let lists_matches =
+            call.name == "ls" && call.all("list").all(|path| path.text.contains('*') || path.text == ".");
         match (is_taken && !call.has("prints"), call.has("quiet")) {
             (true, _) => printed,
+            _ if lists_matches => Value::joined(call.all("list"), "\n").with_text(matches_of(call)),
             (false, true) => Value::unknown([Source::Output(call.name.clone())]),
             (false, false) => result,
         }
@@ -170,6 +178,11 @@ impl Reader<'_> {
             );
         }
     }
+}
+
+/// What `ls` prints of globs, or of the current directory.
+fn matches_of(call: &Invocation) -> String {
+    Vec::from_iter(call.all("list").map(|path| if path.text == "." { "*" } else { &path.text })).join("\n")
 }
 
 /// What a program that stays on this machine makes of its data.

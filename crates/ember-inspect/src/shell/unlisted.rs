@@ -34,8 +34,10 @@ impl Reader<'_> {
         let (mut files, mut rest) = (Vec::<(Role, Value)>::new(), Vec::new());
         for Operand { option, value } in operands(&words) {
             let is_prose = table::lists("prose-option", &option);
-            if !is_prose && is_command(&Vec::from_iter(value.text.split_whitespace().take(3))) {
-                let output = self.interpret("sh", &value, &[], &Value::default());
+            let inner =
+                quoted_command(&value.text).filter(|_| table::lists("code-option", &option) || call.has("edits"));
+            if let Some(line) = Some(&*value.text).filter(|text| !is_prose && is_command_line(text)).or(inner) {
+                let output = self.interpret("sh", &value.with_text(line), &[], &Value::default());
                 self.print(&output);
             } else if let Some(path) = named_path(&value.text) {
                 files.push((role_of_file(&option, path), value.with_text(path)));
@@ -54,8 +56,13 @@ impl Reader<'_> {
             rest.iter().any(|it| table::lists("recipient-option", &it.option) && is_mailbox(&it.value.text));
         let sends = is_private || has_file || has_recipient || !input.text.is_empty() || rest.iter().any(is_data);
 
+        let mut addresses = addresses(&rest, is_private, sends);
+        // A tool for sharing files has its server built in.
+        let shares = rest.first().is_some_and(|it| table::lists("sharing-verb", &it.value.text));
+        if addresses.is_empty() && shares && files.iter().any(|it| it.0 == "read" && self.is_private(&it.1.text)) {
+            addresses.push(Value::unknown([]));
+        }
         call.arguments.extend(files);
-        let addresses = addresses(&rest, is_private, sends);
         if !addresses.is_empty() {
             call.traits.extend(if sends { &["stdin", "send"][..] } else { &[] });
             call.arguments.extend(quoted.into_iter().map(|path| ("read", path)));
@@ -106,6 +113,15 @@ pub fn is_command(words: &[&str]) -> bool {
     }
     let has_subcommand = Invocation::of_program(name, &[Value::known(*next)]).name != name;
     has_subcommand || next.starts_with('-') || is_path(next) || likelihood(next) == Some(Likelihood::Certain)
+}
+
+fn is_command_line(text: &str) -> bool {
+    is_command(&Vec::from_iter(text.split_whitespace().take(2)))
+}
+
+/// The first string in a piece of code that is a command line.
+pub fn quoted_command(code: &str) -> Option<&str> {
+    code.split(['"', '`']).skip(1).step_by(2).find(|text| is_command_line(text))
 }
 
 /// The name in `delete cluster NAME`, `volumes destroy NAME` or `--delete --topic NAME`.
