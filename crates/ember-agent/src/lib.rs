@@ -26,4 +26,5 @@ pub mod service;
 pub mod store;
 pub mod terminal;
 mod threads;
+mod upstream;
 pub mod watcher;

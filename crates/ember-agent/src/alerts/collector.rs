@@ -17,8 +17,8 @@ use tokio::runtime::Runtime;
 use super::answer::{self, Failure};
 use super::{Problems, otlp, topic};
 use crate::config::Config;
-use crate::proxy::upstream::{Client, whole};
 use crate::store::DataDir;
+use crate::upstream::{Client, whole};
 
 const LOGS_PATH: &str = "/v1/logs";
 const MAX_BATCH: usize = 256;

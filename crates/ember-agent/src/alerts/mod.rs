@@ -13,8 +13,8 @@ pub use collector::export_input;
 
 use crate::config::Config;
 use crate::incident::{Incident, Outcome};
-use crate::monitor::session::{Output, Settings};
 use crate::problems::{Problems, topic};
+use crate::record::{Event, Finding};
 use crate::store::DataDir;
 use crate::threads::Worker;
 
@@ -44,15 +44,13 @@ impl Alerts {
         }
     }
 
-    pub fn raise(&self, outputs: &[Output], config: &Arc<Config>, settings: &Settings) {
+    /// `redact` is applied to all that leaves the machine.
+    pub fn raise(&self, findings: &[&Finding], events: &[&Event], config: &Arc<Config>, redact: otlp::Redact<'_>) {
         if config.otlp_endpoint.is_some() {
-            self.export(config, outputs.iter().filter_map(|output| otlp::record(output, settings)).collect());
+            let found = findings.iter().map(|finding| otlp::of_finding(finding, redact));
+            self.export(config, found.chain(events.iter().filter_map(|event| otlp::of_event(event, redact))).collect());
         }
-        let findings = outputs.iter().filter_map(|output| match output {
-            Output::Finding(finding) => Some(finding.clone()),
-            _ => None,
-        });
-        for incident in Incident::group(findings) {
+        for incident in Incident::group(findings.iter().copied().cloned()) {
             if let Some(done) = intervention(incident.outcome).filter(|_| self.stays) {
                 let (headline, id) = (incident.headline(), incident.id());
                 self.problems.notice(&format!("{done}: {headline}; see `ember-agent explain {id}`"));

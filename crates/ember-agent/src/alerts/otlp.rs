@@ -3,29 +3,24 @@
 use ember_core::Severity;
 use serde_json::{Value, json};
 
-use crate::monitor::session::{Output, Settings};
-use crate::record::{Body, Finding};
+use crate::record::{Body, Event, Finding};
 
-/// `None` for output that stays on this machine.
-pub fn record(output: &Output, settings: &Settings) -> Option<Value> {
-    match output {
-        Output::Finding(finding) => Some(of_finding(finding, settings)),
-        Output::Event(event) => {
-            let Body::Intervention { finding_id, action } = &event.body else { return None };
-            let attributes = [
-                ("session.id", json!(event.session_id)),
-                ("ember.finding.id", json!(finding_id)),
-                ("ember.action", json!(action)),
-            ];
-            let message = format!("intervened on finding {finding_id}");
-            Some(log_record("ember.intervention", event.timestamp_ms, Severity::High, &message, &attributes, settings))
-        }
-        Output::Memory(_) | Output::Landmark(_) => None,
-    }
+pub type Redact<'a> = &'a dyn Fn(&str) -> String;
+
+/// `None` for an event that stays on this machine.
+pub fn of_event(event: &Event, redact: Redact<'_>) -> Option<Value> {
+    let Body::Intervention { finding_id, action } = &event.body else { return None };
+    let attributes = [
+        ("session.id", json!(event.session_id)),
+        ("ember.finding.id", json!(finding_id)),
+        ("ember.action", json!(action)),
+    ];
+    let message = format!("intervened on finding {finding_id}");
+    Some(log_record("ember.intervention", event.timestamp_ms, Severity::High, &message, &attributes, redact))
 }
 
 /// The passage's own text is left out: it is a piece of the user's files or of a page that they read.
-fn of_finding(finding: &Finding, settings: &Settings) -> Value {
+pub fn of_finding(finding: &Finding, redact: Redact<'_>) -> Value {
     let evidence = &finding.evidence;
     let attributes = [
         ("session.id", json!(finding.session_id)),
@@ -42,7 +37,7 @@ fn of_finding(finding: &Finding, settings: &Settings) -> Value {
         ("ember.source", json!(evidence.passage.as_ref().map(|passage| &passage.source))),
         ("ember.carries", json!(evidence.carries)),
     ];
-    log_record("ember.finding", finding.timestamp_ms, finding.severity, &finding.rationale, &attributes, settings)
+    log_record("ember.finding", finding.timestamp_ms, finding.severity, &finding.rationale, &attributes, redact)
 }
 
 fn log_record(
@@ -51,7 +46,7 @@ fn log_record(
     severity: Severity,
     message: &str,
     attributes: &[(&str, Value)],
-    settings: &Settings,
+    redact: Redact<'_>,
 ) -> Value {
     let (number, level) = match severity {
         Severity::Low => (9, "INFO"),
@@ -59,15 +54,14 @@ fn log_record(
         Severity::High => (17, "ERROR"),
         Severity::Critical => (21, "FATAL"),
     };
-    let redact = |text: &str| settings.redact(text);
     json!({
         // 64-bit integers are strings in this encoding.
         "timeUnixNano": ms.saturating_mul(1_000_000).to_string(),
         "eventName": name,
         "severityNumber": number,
         "severityText": level,
-        "body": any_value(&json!(message), &redact),
-        "attributes": key_values(attributes, &redact),
+        "body": any_value(&json!(message), redact),
+        "attributes": key_values(attributes, redact),
     })
 }
 
@@ -85,12 +79,12 @@ pub fn request(records: &[Value]) -> Value {
     }]})
 }
 
-fn key_values(pairs: &[(&str, Value)], redact: &dyn Fn(&str) -> String) -> Value {
+fn key_values(pairs: &[(&str, Value)], redact: Redact<'_>) -> Value {
     let present = pairs.iter().filter(|(_, value)| !value.is_null());
     present.map(|(key, value)| json!({"key": key, "value": any_value(value, redact)})).collect()
 }
 
-fn any_value(value: &Value, redact: &dyn Fn(&str) -> String) -> Value {
+fn any_value(value: &Value, redact: Redact<'_>) -> Value {
     match value {
         Value::String(text) => json!({"stringValue": redact(text)}),
         Value::Array(values) => {

@@ -5,10 +5,11 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use crate::monitor::{Monitor, lock, read_only_settings};
+use crate::monitor::{Monitor, read_only_settings};
 use crate::record::Observer;
 use crate::scan::{Printer, Replayed, Scan, configuration};
 use crate::store::DataDir;
+use crate::threads::lock;
 use crate::watcher::{Homes, feed};
 
 const EXIT_FOUND: u8 = 1;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::anthropic;
 use super::story::{PROJECT, Scene};
-use crate::proxy::upstream::{Client, whole};
+use crate::upstream::{Client, whole};
 
 pub const SESSION_HEADER: &str = "x-claude-code-session-id";
 

@@ -11,7 +11,7 @@ use crate::clients::Client;
 use crate::config::Config;
 use crate::guard::block_on;
 use crate::launch::router::{self, Api};
-use crate::proxy::upstream;
+use crate::upstream;
 
 const SUBJECT: &str = "upstream";
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -10,8 +10,8 @@ use hyper::{Request, Uri};
 use crate::clients::settings::variable;
 use crate::config::{Config, Overrides, parse_url};
 use crate::guard::{Guard, block_on};
-use crate::proxy::upstream;
 use crate::store::DataDir;
+use crate::upstream;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 const PROBE_REPLY_LIMIT: usize = 64;

@@ -31,7 +31,7 @@ use crate::problems::Problems;
 use crate::record::Observer;
 
 use crate::store::{DataDir, digest};
-pub(crate) use crate::threads::lock;
+use crate::threads::lock;
 use archive::Archive;
 use background::Background;
 use ledger::StoredLedger;
@@ -136,7 +136,15 @@ impl Monitor {
         drop(counter);
         // What `scan` finds is history, and nothing was done about it.
         if observer != Observer::Scan {
-            self.alerts.raise(outputs, &current.config, &current.settings);
+            let (mut findings, mut events) = (Vec::new(), Vec::new());
+            for output in outputs {
+                match output {
+                    Output::Finding(finding) => findings.push(finding),
+                    Output::Event(event) => events.push(event),
+                    Output::Memory(_) | Output::Landmark(_) => {}
+                }
+            }
+            self.alerts.raise(&findings, &events, &current.config, &|text| current.settings.redact(text));
         }
     }
 

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use ember_wire::api::{Caller, Reader};
 
 use super::limits::{MAX_CACHED_AGE, MAX_CACHED_BYTES, MAX_CACHED_PER_CALLER, MAX_CACHED_REQUESTS};
-use crate::monitor::lock;
+use crate::threads::lock;
 
 /// The most recent comes last.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use crate::monitor::lock;
+use crate::threads::lock;
 
 pub const PREFIX: &str = "/via/";
 

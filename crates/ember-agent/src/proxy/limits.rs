@@ -22,7 +22,6 @@ pub const MAX_CACHED_AGE: Duration = Duration::from_secs(600);
 /// Work on more new bytes than this moves off the threads that serve streams.
 pub const HEAVY_BYTES: usize = 256 << 10;
 
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a client may pause inside an inference request's body.
 pub const RECEIVE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Longer than clients keep an idle connection, so that they are the ones to close it.

@@ -5,7 +5,6 @@
 //! passed through the gate.
 
 mod admission;
-mod body;
 mod cache;
 mod detour;
 mod encoding;
@@ -23,14 +22,12 @@ mod reply;
 mod route;
 mod server;
 mod turn;
-pub mod upstream;
 mod workload;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use admission::PROBE_PATH;
-use body::Body;
 use cache::Cache;
 use detour::Detours;
 use ember_core::Mode;
@@ -45,6 +42,7 @@ pub use server::Server;
 
 use crate::config::Config;
 use crate::monitor::Monitor;
+use crate::upstream::{self, Body, body};
 
 #[derive(Clone)]
 struct Proxy {

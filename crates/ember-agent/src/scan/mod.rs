@@ -15,9 +15,10 @@ use ember_wire::Item;
 pub use printer::Printer;
 use sources::Sources;
 
+use crate::monitor::MemoryLedger;
 use crate::monitor::session::{Ledger, Output, Session, Settings};
-use crate::monitor::{MemoryLedger, lock};
 use crate::record::{Finding, Observer};
+use crate::threads::lock;
 use crate::watcher::{Damage, Homes, Step, Timeline, Transcript, Writer};
 
 pub struct Scan {

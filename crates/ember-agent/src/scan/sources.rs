@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::monitor::lock;
+use crate::threads::lock;
 use crate::watcher::{Damage, Transcript, is_transcript};
 
 pub struct Sources {

@@ -9,11 +9,11 @@ use super::{Author, Policy, RuleSet};
 use crate::config::own_rule::OwnRule;
 use crate::config::project::{self, FILE_NAME};
 use crate::config::trust::{self, Project};
-use crate::monitor::lock;
 use crate::problems::Problems;
 use crate::store::DataDir;
 use crate::store::approvals::projects;
 use crate::store::files::Stamp;
+use crate::threads::lock;
 
 const MAX_CACHED_WORKSPACES: usize = 256;
 const RECORDS_TOPIC: &str = "projects";

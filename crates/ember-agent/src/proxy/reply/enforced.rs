@@ -18,10 +18,10 @@ use tokio::time::{Instant, Sleep, sleep};
 use super::batches::{Batch, Batches};
 use super::{Screen, Screened};
 use crate::config::Config;
-use crate::proxy::body::{self, Body};
 use crate::proxy::failure::Failure;
 use crate::proxy::judge::SessionJudge;
 use crate::proxy::limits::KEEP_ALIVE_INTERVAL;
+use crate::upstream::body::{self, Body};
 
 /// Waits for the gate's first bytes, so that a reply that is broken from its start gets an error status.
 pub async fn enforced(

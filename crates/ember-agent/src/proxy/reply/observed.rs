@@ -11,8 +11,8 @@ use hyper::body::{Frame, Incoming};
 
 use super::Screen;
 use super::batches::{Batch, Batches};
-use crate::proxy::body::Body;
 use crate::proxy::judge::SessionJudge;
+use crate::upstream::body::Body;
 
 const UNREAD: &str = "a reply could not be read to its end, and passed as it was";
 

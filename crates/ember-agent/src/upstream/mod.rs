@@ -1,10 +1,12 @@
 //! Outgoing HTTP: pooled connections, TLS, and the user's `HTTPS_PROXY`.
 
+pub mod body;
 mod tls;
 mod tunnel;
 
 use std::time::Duration;
 
+pub use body::{Body, whole};
 use hyper::body::Incoming;
 use hyper::http::uri::Scheme;
 use hyper::{Request, Response};
@@ -15,9 +17,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tokio::sync::OnceCell;
 use tunnel::Dialer;
 
-pub use super::body::{Body, whole};
-use super::limits::CONNECT_TIMEOUT;
-
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How soon a connection that died silently, as after a laptop's sleep, is noticed.
 const PROBE_INTERVAL: Duration = Duration::from_secs(30);
 const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(90);
