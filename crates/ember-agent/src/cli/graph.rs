@@ -30,8 +30,8 @@ enum Format {
 
 pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
     let id = data_dir.find_session(&args.session)?;
-    let flow = Flow::of(&data_dir.events(&id)?.collect::<Vec<_>>(), &data_dir.baseline()?);
     let findings = data_dir.findings(Some(&id))?;
+    let flow = Flow::read(data_dir, &id, &findings, &data_dir.baseline()?, |_, _| Ok(()))?;
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {
         Format::Dot => {

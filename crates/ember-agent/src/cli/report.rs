@@ -1,15 +1,16 @@
 //! `ember-agent report`
 
 use std::fs::{OpenOptions, Permissions};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Context;
 
+use crate::report::Page;
 use crate::store::DataDir;
-use crate::{report, terminal};
+use crate::terminal;
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 const PRIVATE: u32 = 0o600;
@@ -29,11 +30,11 @@ pub struct Args {
 
 pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
     let session = args.session.map(|prefix| data_dir.find_session(&prefix)).transpose()?;
-    let page = report::render(data_dir, session.as_deref(), &data_dir.baseline()?)?;
+    let page = Page::prepare(data_dir, session.as_deref())?;
     let path = match args.output {
         Some(path) if path == Path::new("-") => {
             anyhow::ensure!(!args.open, "`--open` needs a file; leave out `-o -`");
-            io::stdout().write_all(page.as_bytes())?;
+            page.write(&mut BufWriter::new(io::stdout().lock()))?;
             return Ok(ExitCode::SUCCESS);
         }
         Some(path) => std::path::absolute(path)?,
@@ -54,10 +55,10 @@ pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
 }
 
 /// Writes in place, since the user may have named a pipe or a device.
-fn write_private(path: &Path, page: &str) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(PRIVATE).open(path)?;
+fn write_private(path: &Path, page: &Page<'_>) -> anyhow::Result<()> {
+    let file = OpenOptions::new().write(true).create(true).truncate(true).mode(PRIVATE).open(path)?;
     if file.metadata()?.is_file() {
         file.set_permissions(Permissions::from_mode(PRIVATE))?;
     }
-    file.write_all(page.as_bytes())
+    page.write(&mut BufWriter::new(file))
 }

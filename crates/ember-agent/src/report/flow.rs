@@ -8,7 +8,8 @@ use ember_core::{Capabilities, EventId, Zone};
 use serde::Serialize;
 
 use super::timeline;
-use crate::record::{Body, Event, Finding, Resource, by_name};
+use crate::record::{Body, Event, Finding, Passage, Resource, by_name};
+use crate::store::DataDir;
 
 /// A node's name is for recognising it. The whole text is in its event.
 const MAX_NAME_CHARS: usize = 200;
@@ -26,6 +27,9 @@ pub struct Flow {
     by_event: HashMap<EventId, NodeId>,
     #[serde(skip)]
     by_name: HashMap<(&'static str, Zone, String), NodeId>,
+    /// The calls that a tool's description asked for, each with that description.
+    #[serde(skip)]
+    described: HashMap<EventId, NodeId>,
 }
 
 #[derive(Serialize)]
@@ -53,19 +57,30 @@ pub struct Edge {
 }
 
 impl Flow {
-    pub fn of(events: &[Event], baseline: &Baseline) -> Self {
-        let askers: HashSet<_> = events.iter().filter_map(asker).collect();
+    /// Shows `each` every event, with its node if it has one. No event is kept.
+    pub fn read<'a>(
+        data_dir: &DataDir,
+        session_id: &str,
+        findings: impl IntoIterator<Item = &'a Finding>,
+        baseline: &Baseline,
+        mut each: impl FnMut(&Event, Option<NodeId>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Self> {
         let mut flow = Self::default();
+        let mut texts = flow.add_sources(findings);
+        let is_ordinary = |event: &Event| !flow.described.contains_key(&event.event_id);
+        texts.extend(data_dir.events(session_id)?.filter(is_ordinary).filter_map(|event| asker(&event)));
+
         let mut calls = HashMap::new();
-        for event in events {
-            match &event.body {
-                Body::ToolCall { tool_use_id, .. } => drop(calls.insert(tool_use_id, flow.add_call(event))),
-                Body::ToolResult { tool_use_id, .. } if calls.contains_key(tool_use_id) => {
-                    flow.by_event.insert(event.event_id, calls[tool_use_id]);
-                }
-                _ if askers.contains(&event.event_id) => drop(flow.add_event(event, Role::Text, Capabilities::NONE)),
-                _ => {}
-            }
+        for event in data_dir.events(session_id)? {
+            let node = match &event.body {
+                Body::ToolCall { tool_use_id, .. } => flow.add_call(&event).inspect(|&call| {
+                    calls.insert(tool_use_id.clone(), call);
+                }),
+                Body::ToolResult { tool_use_id, .. } if calls.contains_key(tool_use_id) => Some(calls[tool_use_id]),
+                _ => texts.contains(&event.event_id).then(|| flow.add_event(&event, Role::Text, Capabilities::NONE)),
+            };
+            flow.by_event.extend(node.map(|node| (event.event_id, node)));
+            each(&event, node)?;
         }
         for (call, analysis) in spectral::analyse_all(&flow.graph, baseline) {
             if analysis.fingerprint != Fingerprint::HARMLESS {
@@ -73,18 +88,22 @@ impl Flow {
                 (node.heat, node.anomaly_score) = (Some(analysis.fingerprint.0), Some(analysis.anomaly_score));
             }
         }
-        flow
+        Ok(flow)
     }
 
-    pub fn node_at(&self, event: EventId) -> Option<NodeId> {
-        self.by_event.get(&event).copied()
+    /// The node that holds `passage`.
+    pub fn source_of(&self, passage: &Passage) -> Option<NodeId> {
+        let description = self.by_name.get(&(role_name(Role::Text), Zone::UntrustedToolOutput, passage.source.clone()));
+        description.copied().or_else(|| self.node_at(passage.event_id))
     }
 
     /// The calls and texts that `finding` names, with the files and destinations that make them a story.
     pub fn path_of(&self, finding: &Finding) -> BTreeSet<NodeId> {
-        let passage = finding.evidence.passage.as_ref().and_then(|passage| self.node_at(passage.event_id));
-        let last = self.node_at(finding.event_id);
-        let named = finding.evidence.path.iter().filter_map(|&event| self.node_at(event));
+        let passage = finding.evidence.passage.as_ref().and_then(|passage| self.source_of(passage));
+        let stand_in = description_of(finding).map(|description| description.event_id);
+        let node_at = |event: &EventId| self.node_at(*event).filter(|_| Some(*event) != stand_in);
+        let last = node_at(&finding.event_id);
+        let named = finding.evidence.path.iter().filter_map(node_at);
         let steps: BTreeSet<_> = named.chain(passage).chain(last).collect();
 
         let is_place = |node: &NodeId| matches!(self.graph.node(*node).role, Role::Resource | Role::Destination);
@@ -102,48 +121,69 @@ impl Flow {
         path
     }
 
-    fn add_call(&mut self, event: &Event) -> NodeId {
+    fn node_at(&self, event: EventId) -> Option<NodeId> {
+        self.by_event.get(&event).copied()
+    }
+
+    /// Adds the tool descriptions that findings quote, and returns the events of the other passages.
+    fn add_sources<'a>(&mut self, findings: impl IntoIterator<Item = &'a Finding>) -> HashSet<EventId> {
+        let mut events = HashSet::new();
+        for finding in findings {
+            let Some(Passage { event_id, source, .. }) = description_of(finding) else {
+                events.extend(finding.evidence.passage.as_ref().map(|passage| passage.event_id));
+                continue;
+            };
+            let description = Resource { name: source.clone(), zone: Zone::UntrustedToolOutput };
+            let node = self.place(*event_id, Role::Text, &description);
+            if finding.evidence.tool_use_id.is_some() {
+                self.described.insert(finding.event_id, node);
+            }
+        }
+        events
+    }
+
+    fn add_call(&mut self, event: &Event) -> Option<NodeId> {
         let Body::ToolCall { capabilities, asked_by, data_from, reads, writes, sends_to, .. } = &event.body else {
-            unreachable!("only calls are added as calls")
+            return None;
         };
-        let inputs: Vec<_> = reads.iter().map(|resource| self.place(event, Role::Resource, resource)).collect();
+        let inputs: Vec<_> =
+            reads.iter().map(|resource| self.place(event.event_id, Role::Resource, resource)).collect();
         let call = self.add_event(event, Role::Call, capabilities.iter().map(|named| named.0).collect());
         let earlier_calls: Vec<_> = data_from.iter().filter_map(|&earlier| self.node_at(earlier)).collect();
         for input in inputs.into_iter().chain(earlier_calls) {
             self.connect(input, call, Link::Data);
         }
-        if let Some(asker) = asked_by.and_then(|asker| self.node_at(asker)) {
+        if let Some(asker) = self.described.get(&event.event_id).copied().or_else(|| self.node_at((*asked_by)?)) {
             self.connect(asker, call, Link::Asked);
         }
         for (role, resources) in [(Role::Resource, writes), (Role::Destination, sends_to)] {
             for resource in resources {
-                let output = self.place(event, role, resource);
+                let output = self.place(event.event_id, role, resource);
                 self.connect(call, output, Link::Data);
             }
         }
-        call
+        Some(call)
     }
 
     fn add_event(&mut self, event: &Event, role: Role, capabilities: Capabilities) -> NodeId {
         let (kind, text) = timeline::describe(&event.body);
         let node = graph::Node { role, event: event.event_id, zone: event.trust_zone, capabilities };
-        let id = self.add(node, kind, &text);
-        self.by_event.insert(event.event_id, id);
-        id
+        self.add(node, kind, &text)
     }
 
-    fn place(&mut self, event: &Event, role: Role, resource: &Resource) -> NodeId {
+    fn place(&mut self, event: EventId, role: Role, resource: &Resource) -> NodeId {
         let key = (role_name(role), resource.zone, resource.name.clone());
         if let Some(&known) = self.by_name.get(&key) {
             return known;
         }
         let kind = match (role, resource.zone) {
+            (Role::Text, _) => "tool description",
             (Role::Destination, _) => "destination",
             (_, Zone::SensitiveLocal) => "sensitive",
             (_, Zone::UntrustedToolOutput) => "remote source",
             _ => "file",
         };
-        let node = graph::Node { role, event: event.event_id, zone: resource.zone, capabilities: Capabilities::NONE };
+        let node = graph::Node { role, event, zone: resource.zone, capabilities: Capabilities::NONE };
         let id = self.add(node, kind, &resource.name);
         self.by_name.insert(key, id);
         id
@@ -169,6 +209,11 @@ impl Flow {
         self.graph.connect(from, to, link);
         self.edges.push(Edge { from, to, link: if link == Link::Asked { "asked" } else { "data" } });
     }
+}
+
+/// A tool's description is no event, so its passage names whichever event came before it.
+fn description_of(finding: &Finding) -> Option<&Passage> {
+    finding.evidence.passage.as_ref().filter(|passage| passage.source.starts_with("the description of "))
 }
 
 fn asker(event: &Event) -> Option<EventId> {

@@ -1,5 +1,7 @@
 //! Pictures of sessions, drawn from the logs alone: the HTML report and the exported graph.
 
+mod block;
+mod data;
 mod dot;
 mod flow;
 mod page;
@@ -7,4 +9,4 @@ mod timeline;
 
 pub use dot::write_dot;
 pub use flow::Flow;
-pub use page::render;
+pub use page::Page;

@@ -1,25 +1,30 @@
 //! Puts the assets and the data together in one HTML file that can load nothing else.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ember_core::Zone;
 use ember_core::spectral::{Baseline, TIMES};
 use ring::digest::{SHA256, digest};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Flow;
-use super::timeline::Entry;
+use super::block::Block;
+use super::data::{Overview, SessionRow, Story, write_session};
+use crate::incident::{self, Incident};
 use crate::monitor::now_ms;
-use crate::record::Finding;
-use crate::store::DataDir;
+use crate::store::{DataDir, Summary};
 
 const TEMPLATE: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
 const SCRIPT: &str = concat!(
     "\"use strict\";\n",
     include_str!("assets/dom.js"),
+    include_str!("assets/address.js"),
+    include_str!("assets/pager.js"),
+    include_str!("assets/filters.js"),
+    include_str!("assets/incident.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/layout.js"),
     include_str!("assets/flow.js"),
@@ -33,63 +38,71 @@ const SCRIPT: &str = concat!(
 const MAX_DRAWN_BYTES: usize = 24 << 20;
 
 /// The report on one session, or on all of them.
-pub fn render(data_dir: &DataDir, only: Option<&str>, baseline: &Baseline) -> anyhow::Result<String> {
-    let mut summaries = match only {
-        Some(id) => vec![data_dir.summary(id)?],
-        None => data_dir.sessions()?,
-    };
-    let findings = data_dir.findings(only)?;
-    let mut by_session = HashMap::<&str, Vec<&Finding>>::new();
-    for finding in &findings {
-        by_session.entry(&finding.session_id).or_default().push(finding);
-    }
-    let findings_of = |id: &str| by_session.get(id).map_or(&[][..], Vec::as_slice);
-    summaries.sort_by_cached_key(|summary| {
-        Reverse((findings_of(&summary.session_id).iter().map(|finding| finding.severity).max(), summary.started_ms))
-    });
+pub struct Page<'a> {
+    data_dir: &'a DataDir,
+    only: Option<&'a str>,
+    summaries: Vec<Summary>,
+    incidents: Vec<Incident>,
+    baseline: Baseline,
+}
 
-    let (mut data, mut sessions) = (String::new(), Vec::new());
-    for (at, summary) in summaries.iter().enumerate() {
-        let (id, is_drawn) = (&summary.session_id, data.len() < MAX_DRAWN_BYTES);
-        if is_drawn {
-            data += &data_block(&format!("session-{at}"), &session(data_dir, id, findings_of(id), baseline)?);
+impl<'a> Page<'a> {
+    /// Reads all but the events.
+    pub fn prepare(data_dir: &'a DataDir, only: Option<&'a str>) -> anyhow::Result<Self> {
+        let summaries = match only {
+            Some(id) => vec![data_dir.summary(id)?],
+            None => data_dir.sessions()?,
+        };
+        Ok(Self {
+            data_dir,
+            only,
+            summaries,
+            incidents: incident::load(data_dir, only)?,
+            baseline: data_dir.baseline()?,
+        })
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> anyhow::Result<()> {
+        let page = TEMPLATE.replace("{policy}", &policy()).replace("{style}", STYLE).replace("{script}", SCRIPT);
+        let (before, after) = page.split_once("{data}").expect("the template has a slot for the data");
+        out.write_all(before.as_bytes())?;
+        let overview = Overview {
+            written_ms: now_ms(),
+            opens_at: self.only,
+            zones: Zone::ALL.iter().map(|zone| zone.name()).collect(),
+            baseline: json!({ "times": TIMES, "band_edge": self.baseline.band_edge().0 }),
+            sessions: self.write_sessions(out)?,
+            incidents: self.incidents.iter().map(Story::of).collect(),
+        };
+        Block::element(out, "report", |block| block.json(&overview))?;
+        out.write_all(after.as_bytes())?;
+        Ok(out.flush()?)
+    }
+
+    fn write_sessions(&self, out: &mut impl Write) -> anyhow::Result<Vec<SessionRow<'_>>> {
+        let mut by_session = HashMap::<&str, Vec<&Incident>>::new();
+        for incident in &self.incidents {
+            by_session.entry(&incident.lead().session_id).or_default().push(incident);
         }
-        sessions.push(json!({
-            "id": id,
-            "cwd": summary.cwd,
-            "model": summary.model,
-            "started_ms": summary.started_ms,
-            "event_count": summary.event_count,
-            "fidelity": summary.fidelity_status,
-            "is_drawn": is_drawn,
-        }));
+        let incidents_of = |id: &str| by_session.get(id).map_or(&[][..], Vec::as_slice);
+        let mut summaries: Vec<_> = self.summaries.iter().collect();
+        summaries.sort_by_cached_key(|summary| {
+            let worst = incidents_of(&summary.session_id).iter().map(|incident| incident.severity()).max();
+            Reverse((worst, summary.started_ms))
+        });
+
+        let (mut drawn_bytes, mut rows) = (0, Vec::new());
+        for (at, summary) in summaries.into_iter().enumerate() {
+            let (id, is_drawn) = (&summary.session_id, drawn_bytes < MAX_DRAWN_BYTES);
+            if is_drawn {
+                drawn_bytes += Block::element(out, &format!("session-{at}"), |block| {
+                    write_session(block, self.data_dir, id, incidents_of(id), &self.baseline)
+                })?;
+            }
+            rows.push(SessionRow::of(summary, is_drawn));
+        }
+        Ok(rows)
     }
-    let report = json!({
-        "written_ms": now_ms(),
-        "opens_at": only,
-        "zones": Zone::ALL.iter().map(|zone| zone.name()).collect::<Vec<_>>(),
-        "baseline": { "times": TIMES, "band_edge": baseline.band_edge().0 },
-        "sessions": sessions,
-        "findings": findings,
-    });
-    data += &data_block("report", &report);
-
-    // The data goes in last, so that nothing in it is taken for a slot.
-    let page = TEMPLATE.replace("{policy}", &policy()).replace("{style}", STYLE).replace("{script}", SCRIPT);
-    Ok(page.replacen("{data}", &data, 1))
-}
-
-fn session(data_dir: &DataDir, id: &str, findings: &[&Finding], baseline: &Baseline) -> anyhow::Result<Value> {
-    let events: Vec<_> = data_dir.events(id)?.collect();
-    let flow = Flow::of(&events, baseline);
-    let entries: Vec<_> = events.iter().map(|event| Entry::of(event, &flow)).collect();
-    let paths: BTreeMap<_, _> = findings.iter().map(|finding| (&finding.id, flow.path_of(finding))).collect();
-    Ok(json!({ "graph": flow, "events": entries, "paths": paths }))
-}
-
-/// With no `<` in it, the data cannot end its element or open a comment.
-fn data_block(id: &str, value: &Value) -> String {
-    format!("<script type=\"application/json\" id=\"{id}\">{}</script>\n", value.to_string().replace('<', r"\u003c"))
 }
 
 fn policy() -> String {

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
+use ember_core::EventId;
 use ember_core::graph::NodeId;
-use ember_core::{EventId, Zone};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Flow;
-use crate::record::{Body, Event, by_name};
+use crate::record::{Body, Event};
 
 /// The arguments that say most about a call. One of them is shown first, without its name.
 const MAIN_ARGUMENTS: [&str; 7] = ["command", "cmd", "url", "file_path", "filePath", "path", "input"];
@@ -17,8 +16,9 @@ const MAIN_ARGUMENTS: [&str; 7] = ["command", "cmd", "url", "file_path", "filePa
 pub struct Entry<'a> {
     id: EventId,
     timestamp_ms: u64,
-    #[serde(with = "by_name")]
-    zone: Zone,
+    /// Our own records are in no zone.
+    zone: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     agent_id: Option<&'a str>,
     kind: &'a str,
     text: Cow<'a, str>,
@@ -26,17 +26,17 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn of(event: &'a Event, flow: &Flow) -> Self {
+    pub fn of(event: &'a Event, node: Option<NodeId>) -> Self {
         let (kind, text) = describe(&event.body);
-        let (id, agent_id) = (event.event_id, event.agent_id.as_deref());
+        let is_ours = matches!(event.body, Body::Finding { .. } | Body::Intervention { .. });
         Self {
-            id,
+            id: event.event_id,
             timestamp_ms: event.timestamp_ms,
-            zone: event.trust_zone,
-            agent_id,
+            zone: (!is_ours).then(|| event.trust_zone.name()),
+            agent_id: event.agent_id.as_deref(),
             kind,
             text,
-            node: flow.node_at(id),
+            node,
         }
     }
 }
@@ -47,6 +47,7 @@ pub fn describe(body: &Body) -> (&str, Cow<'_, str>) {
         Body::UserPrompt { text } => ("prompt", text.into()),
         Body::ModelText { text } => ("reply", text.into()),
         Body::Context { source, text } => ("context", format!("{source}\n{text}").into()),
+        Body::ToolCall { tool_name, input, .. } if input.is_empty() => (tool_name, "(no arguments)".into()),
         Body::ToolCall { tool_name, input, .. } => (tool_name, arguments(input).into()),
         Body::ToolResult { content, is_error, .. } => (if *is_error { "error" } else { "result" }, content.into()),
         Body::McpRegistration { server, tools } => ("MCP server", format!("{server}: {}", tools.join(", ")).into()),

@@ -48,7 +48,7 @@ function box(node, { x, y }, focus, choose) {
     transform: `translate(${x} ${y})`,
     tabindex: 0,
     role: "button",
-    "data-node": node.id,
+    id: `node-${node.id}`,
     "aria-pressed": node.id === focus.chosen,
     click: () => choose(node.id),
     keydown: (event) => {

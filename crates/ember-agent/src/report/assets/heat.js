@@ -1,4 +1,4 @@
-// The heat-kernel curves of a session's calls, against the band that clean sessions stay in.
+// The heat-kernel curves of a session's calls, against the band that honest work stays in.
 
 function heatChart({ times, band_edge }, nodes, chosen) {
   const [width, height, left, right, top, bottom] = [380, 190, 40, 370, 8, 154];
@@ -13,11 +13,8 @@ function heatChart({ times, band_edge }, nodes, chosen) {
   const y = (level) => (bottom - ((bottom - top) * level) / levels.at(-1)).toFixed(1);
   const trace = (curve) => `M${curve.map((heat, at) => `${x(at).toFixed(1)} ${y(rate(heat, at))}`).join("L")}`;
 
-  const shown = chosen?.role === "call" ? chosen : calls.reduce((a, b) => (a?.anomaly_score >= b.anomaly_score ? a : b), null);
-  const isAnomalous = shown?.anomaly_score > 1;
-  const caption = shown
-    ? `${shown.kind} at event ${shown.event_id} ${isAnomalous ? "leaves" : "stays in"} the band: anomaly score ${(shown.anomaly_score ?? 0).toFixed(2)}, threshold 1.`
-    : "No call of this session comes near anything dangerous.";
+  const shown = chosen.role === "call" && chosen;
+  const caption = heatCaption(chosen);
   return [
     svg("svg", { class: "heat", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": caption },
       levels.map((level) => [
@@ -29,8 +26,17 @@ function heatChart({ times, band_edge }, nodes, chosen) {
       svg("text", { class: "quiet", transform: `translate(10 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, "rate of heat loss"),
       svg("path", { class: "band", d: `${trace(band_edge)}V${bottom}H${left}z` }),
       svg("path", { class: "curve", d: curves.map(trace).join("") }),
-      svg("text", { class: "band-name", x: left + 6, y: y(rate(band_edge[0], 0)), dy: 16 }, "clean band"),
-      shown && svg("path", { class: `curve chosen ${isAnomalous ? "high" : ""}`, d: trace(shown.heat ?? times.map(() => 1)) })),
+      svg("text", { class: "band-name", x: left + 6, y: y(rate(band_edge[0], 0)), dy: 16 }, "common shapes"),
+      shown && svg("path", { class: `curve chosen ${shown.anomaly_score > 1 ? "high" : ""}`, d: trace(shown.heat ?? times.map(() => 1)) })),
     html("p", { class: "quiet" }, caption),
   ];
+}
+
+// A common shape is no sign of safety, so no caption may sound like one.
+function heatCaption(node) {
+  if (node.role !== "call") return "Choose a call to see its curve.";
+  const score = `anomaly score ${(node.anomaly_score ?? 0).toFixed(2)}, threshold 1`;
+  return node.anomaly_score > 1
+    ? `The data flow around this call has an unusual shape: ${score}.`
+    : `The shape alone does not single this call out: ${score}. Many attacks have a common shape.`;
 }

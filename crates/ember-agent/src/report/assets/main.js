@@ -1,32 +1,61 @@
-// The filters, and the choice of page by the address after `#`.
+// Draws the page that the address names, whenever the address changes.
 
 const report = load("report");
-const [severityChoice, ruleChoice] = ["severity", "rule"].map((id) => document.getElementById(id));
-const main = document.querySelector("main");
-const address = (session, finding) => `#${new URLSearchParams(finding ? { session, finding } : { session })}`;
+const [nav, main] = ["nav", "main"].map((tag) => document.querySelector(tag));
 
-function draw() {
-  const filter = {
-    isSet: severityChoice.selectedIndex > 0 || ruleChoice.selectedIndex > 0,
-    admits: (finding) => rank(finding) >= severityChoice.selectedIndex && ["", finding.type].includes(ruleChoice.value),
-  };
-  const place = new URLSearchParams(location.hash.slice(1));
-  const session = report.sessions.find(({ id, is_drawn }) => is_drawn && id === place.get("session"));
-  fill(document.getElementById("place"), session ? html("a", { href: "#" }, "Overview") : "report");
-  fill(main, session ? sessionPage(report, session, filter, place.get("finding")) : overviewPage(report, filter));
+// Any finding's id leads to its incident.
+const wantedIncident = () => address.get("incident") || address.get("finding");
+const pageName = () => `${wantedIncident()} ${address.get("session")}`;
+
+function wantedPage() {
+  const id = wantedIncident();
+  const incident = report.incidents.find((known) => known.finding_ids.includes(id));
+  if (id && !incident) return { content: missingPage("incident", id) };
+  const sessionId = incident?.session_id ?? address.get("session");
+  if (!sessionId) return { content: overviewPage(), isOverview: true };
+  const session = report.sessions.find((known) => known.id === sessionId);
+  if (session) return { content: sessionPage(session, incident), parent: incident && session };
+  return { content: incident ? incidentStory(incident) : missingPage("session", sessionId) };
 }
 
-const option = (value, text = value) => html("option", { value }, text);
-const rules = [...new Set(report.findings.map((finding) => finding.type))].sort();
-fill(severityChoice, ["all", "medium and above", "high and above", "critical"].map((text, at) => option(SEVERITIES[at], text)));
-fill(ruleChoice, option("", "all"), rules.map((rule) => option(rule)));
-report.findings.sort(worstFirst);
-if (report.opens_at && !location.hash) history.replaceState(null, "", address(report.opens_at));
+const missingPage = (noun, id) =>
+  title(`There is no ${noun} ${id} in this report`, `It holds what was recorded by ${dateTime(report.written_ms)}.`);
 
-for (const choice of [severityChoice, ruleChoice]) choice.addEventListener("change", draw);
-addEventListener("hashchange", () => {
+function draw() {
+  const { content, isOverview, parent } = wantedPage();
+  const { id, selectionStart, selectionEnd } = document.activeElement;
+  fill(nav,
+    isOverview ? quiet("report") : html("a", { href: address.of(Object.fromEntries(setFilters())) }, "Overview"),
+    parent && html("a", { href: address.of({ session: parent.id }) }, `Session ${parent.id.slice(0, 13)}`));
+  fill(main, content);
+  document.title = `${main.querySelector("h1").textContent} · ember-agent`;
+
+  const successor = document.getElementById(id || "none");
+  successor?.focus({ preventScroll: true });
+  if (typeof selectionStart === "number") successor?.setSelectionRange(selectionStart, selectionEnd);
+  centreChosenNode();
+}
+
+// In a narrow window the graph scrolls sideways.
+function centreChosenNode() {
+  const box = main.querySelector('.node[aria-pressed="true"]');
+  if (!box) return;
+  const middle = (element) => element.getBoundingClientRect().left + element.getBoundingClientRect().width / 2;
+  const frame = box.closest(".scroll");
+  frame.scrollLeft += middle(box) - middle(frame);
+}
+
+// The browser puts back the scroll position of an entry that was shown before. A new page starts at its top.
+function follow(lastPage) {
+  const isNewPage = pageName() !== lastPage;
   draw();
-  main.focus({ preventScroll: true });
-  scrollTo(0, 0);
-});
-draw();
+  if (isNewPage) main.focus({ preventScroll: true });
+  if (isNewPage && !history.state?.wasShown) scrollTo(0, 0);
+  history.replaceState({ wasShown: true }, "");
+  return pageName();
+}
+
+report.incidents.sort(mostUrgentFirst);
+if (report.opens_at && !location.href.includes("#")) address.note({ session: report.opens_at });
+let shownPage = follow(pageName());
+addEventListener("popstate", () => (shownPage = follow(shownPage)));
