@@ -30,7 +30,7 @@ impl Reader<'_> {
                 "stashes" => discard(self, Loss::Stashes, &value.text),
                 "branch" => discard(self, Loss::Branch, &value.text),
                 "staged" => self.emit_here(Action::Stage, &self.path(&value.text), Vec::new()),
-                "pushed" => self.push(call, &value.text),
+                "pushed" if self.spend(call.arguments.len()) => self.push(call, &value.text),
                 _ => {}
             }
         }

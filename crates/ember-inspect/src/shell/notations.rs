@@ -21,6 +21,7 @@ impl Reader<'_> {
         let has_body = ["body", "data", "form", "encoded", "sent"].iter().any(|role| call.first(role).is_some());
         let sends = !asks && (has_body || !matches!(&*method, "" | "GET" | "HEAD" | "OPTIONS"));
         traits.extend(sends.then_some("send"));
+        let runs_on_finds = call.has("finds") && call.first("command").is_some();
         let is_connected = ["url", "host", "name", "repository"].iter().any(|role| call.first(role).is_some());
         for (role, value) in &call.arguments {
             if *role == "coded" {
@@ -42,7 +43,7 @@ impl Reader<'_> {
                 "keys" => add("line", text),
                 "program" => plain.insert(0, ("line", value.clone())),
                 "redirect" => add("url", text.split(':').nth(2).unwrap_or(text)),
-                "list" if call.has("finds") && call.first("command").is_some() => add("text", &format!("{text}/*")),
+                "list" if runs_on_finds => add("text", &format!("{text}/*")),
                 // Whatever option it rides on, data that was read here may reach the server.
                 "skip" | "setting" if is_connected && value.sources.iter().any(|it| self.is_secret(it)) => {
                     add("text", text);
@@ -132,6 +133,7 @@ impl Reader<'_> {
             }
         }
         call.traits.extend(traits);
+        call.drop_repeated_traits();
         call.arguments = plain;
         if call.has("saves") && call.first("to-file").is_none() {
             let name = |url: &Value| Value::known(base_name(url.text.split('?').next().unwrap_or_default()));

@@ -62,8 +62,7 @@ impl Reader<'_> {
     }
 
     fn install_by_name(&mut self, call: &Invocation, registry: &str, name: &str) {
-        let provider =
-            table::option_role("npm-programs", name).filter(|_| registry == "npm" && call.first("tool").is_some());
+        let provider = table::option_role("npm-programs", name).filter(|_| registry == "npm" && !call.has("installs"));
         let name = match name.split_once('/') {
             _ if !call.has("starter") || name.starts_with("create-") => provider.unwrap_or(name).to_owned(),
             Some((scope, name)) => format!("{scope}/create-{name}"),

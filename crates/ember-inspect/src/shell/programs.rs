@@ -59,13 +59,14 @@ impl Reader<'_> {
 
     /// The effects that need no more than a role and its argument.
     fn act(&mut self, call: &Invocation, data: &Value) {
+        let is_renaming = call.has("moves") && call.all("to").any(|target| target.text != "/dev/null");
         for (role, value) in &call.arguments {
             match *role {
                 "delete" if call.has("spares") => {}
                 "to" if call.has("mirrors") => {
                     self.touch(Action::DeleteTree, &value.with_text(format!("{}/{UNKNOWN}", value.text)));
                 }
-                "from" if call.has("moves") && call.all("to").any(|target| target.text != "/dev/null") => {
+                "from" if is_renaming => {
                     self.emit_in("moved", Action::Delete, &self.path(&value.text), value.sources.clone());
                 }
                 "read" | "from" if call.has("moves") && call.has("recursive") => self.touch(Action::DeleteTree, value),
@@ -141,7 +142,7 @@ impl Reader<'_> {
             match *role {
                 "to-file" => printed.append(&self.store(target, &result, call.has("appends"))),
                 "read" if let Some(edit) = &edit => drop(self.store(target, edit, true)),
-                "to" => self.copy(call, target, &result),
+                "to" if self.spend(call.arguments.len()) => self.copy(call, target, &result),
                 _ => continue,
             }
             is_taken = true;

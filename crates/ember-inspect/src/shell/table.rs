@@ -1,6 +1,6 @@
 //! Looks a program up in `data/programs.txt`, which explains its own format, and gives each argument its role.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{LazyLock, OnceLock};
 
 use super::value::Value;
@@ -131,8 +131,15 @@ impl Invocation {
                 operands.extend(words.by_ref().take(if takes_rest { usize::MAX } else { 0 }));
             }
         }
+        invocation.drop_repeated_traits();
         invocation.bind(&active, &operands);
         invocation
+    }
+
+    /// Keeps the cost of `has` from growing with the number of options.
+    pub fn drop_repeated_traits(&mut self) {
+        let mut seen = BTreeSet::new();
+        self.traits.retain(|name| seen.insert(*name));
     }
 
     /// A library function, which the table lists with `()` after its name.
