@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::datum::{Datum, Entries, MAX_CHOICES};
 use super::tokens::Token::{self, Group, Line, Mark, Template, Text, Word};
 use super::tokens::Tokens;
+use crate::shell::cursor::tails;
 use crate::shell::reader::Reader;
 use crate::shell::scopes::Scopes;
 use crate::shell::table;
@@ -65,8 +66,8 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
     pub fn entries(&mut self, mut rest: Tokens<'t>, opener: char) -> Entries<'t> {
         let (mut entries, takes_keywords) = (Entries::new(), opener == '(' && self.language == "python");
         self.reader.spend(8 * rest.len());
-        if let Some(at) = rest.iter().position(|token| *token == Word("for")).filter(|_| opener != '{') {
-            self.expression(&mut &rest[at..]);
+        if let Some(mut clause) = tails(rest).find(|tail| matches!(tail, [Word("for"), ..])).filter(|_| opener != '{') {
+            self.expression(&mut clause);
         }
         while self.reader.spend(16) {
             let (key, tail) = match rest {
@@ -196,7 +197,7 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                     let arguments = self.entries(arguments, '(');
                     (self.call(datum, arguments), tail)
                 }
-                [Group(opener, key), tail @ ..] if *opener == '[' || start[0] == Word("$ENV") => {
+                [Group(opener, key), tail @ ..] if *opener == '[' || matches!(start, [Word("$ENV"), ..]) => {
                     let keys = match &key[..] {
                         [Word(key)] if *opener == '{' || key.parse::<u32>().is_ok() => vec![key.to_string()],
                         key => Vec::from_iter(self.group(key).choices().iter().map(as_key)),

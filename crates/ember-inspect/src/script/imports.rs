@@ -2,12 +2,13 @@
 
 use super::tokens::Token::{Group, Mark, Template, Text, Word};
 use super::tokens::Tokens;
+use crate::shell::cursor::tails;
 
 /// The files that the imports may stand for, relative to the script's directory.
 pub fn files(script: Tokens, language: &str) -> Vec<String> {
     let mut files = Vec::new();
-    for start in 0..script.len() {
-        match (language, &script[start..]) {
+    for tail in tails(script) {
+        match (language, tail) {
             ("python", [Word("from"), rest @ ..]) => {
                 let (package, rest) = dotted(rest);
                 if let [Word("import"), Word(name), ..] = rest {
@@ -21,7 +22,7 @@ pub fn files(script: Tokens, language: &str) -> Vec<String> {
             (_, [Group(_, inside) | Template(inside), ..]) => files.extend(self::files(inside, language)),
             _ => {}
         }
-        if let ("python", [Word("from" | "import"), rest @ ..]) = (language, &script[start..]) {
+        if let ("python", [Word("from" | "import"), rest @ ..]) = (language, tail) {
             let module = dotted(rest).0;
             files.extend([format!("{module}.py"), format!("{module}/__init__.py")]);
         }

@@ -99,7 +99,7 @@ fn leaves(reader: &mut Reader, path: &str, datum: Datum) -> Vec<Vec<(String, Str
                     let copied = if tails.len() > 1 { 0 } else { list.len() };
                     list.extend_from_slice(tail);
                     reader
-                        .spend(list[copied..].iter().map(|leaf| leaf.0.len() + leaf.1.len() + 48).sum())
+                        .spend(list.iter().skip(copied).map(|leaf| leaf.0.len() + leaf.1.len() + 48).sum())
                         .then_some(list)
                 }));
             }

@@ -1,7 +1,7 @@
 //! Reads statements for a database: SQL, and the few commands of Redis and MongoDB that empty one.
 
 use crate::effect::{Action, Effect, Loss, Reading};
-use crate::shell::cursor::Cursor;
+use crate::shell::cursor::{Cursor, tails};
 use crate::shell::table;
 
 /// Stands for brackets with something in them, which are read as a clause of their own.
@@ -85,7 +85,7 @@ fn from_verb<'c, 't>(clause: &'c [&'t str]) -> &'c [&'t str] {
         ["explain", "analyze" | GROUP, ..] | ["begin" | "if" | "match", ..] => true,
         _ => false,
     };
-    clause.iter().position(is_verb).filter(|_| has_prelude).map_or(clause, |at| &clause[at..])
+    tails(clause).find(|tail| has_prelude && tail.first().is_some_and(is_verb)).unwrap_or(clause)
 }
 
 fn changes(clause: &[&str]) -> Vec<Effect> {
@@ -112,7 +112,7 @@ fn changes(clause: &[&str]) -> Vec<Effect> {
             destroyed(&first_name(rest))
         }
         ["flushall" | "flushdb", ..] | ["del" | "unlink", "\u{FDD0}"] => destroyed("*"),
-        ["grant", rest @ ..] if let Some(at) = rest.iter().position(|word| *word == "to") => granted(&rest[at + 1..]),
+        ["grant", rest @ ..] if let Some(users) = after("to", rest) => granted(users),
         ["create" | "alter", "user" | "role" | "login", rest @ ..] => granted(rest),
         ["insert" | "replace" | "merge", "into", rest @ ..] | ["delete", "from", rest @ ..] => changed(rest),
         ["insert", "or", _, "into", rest @ ..] | ["insert", "ignore", "into", rest @ ..] => changed(rest),
@@ -120,14 +120,14 @@ fn changes(clause: &[&str]) -> Vec<Effect> {
             changed(rest)
         }
         ["revoke", rest @ ..] if rest.contains(&"from") => changed(rest),
-        _ => return clause.windows(2).filter_map(emptied_collection).map(destroyed).collect(),
+        _ => return clause.array_windows().filter_map(emptied_collection).map(destroyed).collect(),
     };
     vec![effect]
 }
 
 /// The collection in `db.users.drop()` or `db.users.deleteMany({})`.
-fn emptied_collection<'t>(call: &[&'t str]) -> Option<&'t str> {
-    let (receiver, method) = call[0].rsplit_once('.').filter(|_| call[1] == EMPTY_GROUP)?;
+fn emptied_collection<'t>([name, arguments]: &[&'t str; 2]) -> Option<&'t str> {
+    let (receiver, method) = name.rsplit_once('.').filter(|_| *arguments == EMPTY_GROUP)?;
     match method {
         "dropdatabase" => Some("*"),
         "drop" | "deletemany" | "remove" => receiver.rsplit('.').next().filter(|name| !name.is_empty()).or(Some("*")),
@@ -137,9 +137,13 @@ fn emptied_collection<'t>(call: &[&'t str]) -> Option<&'t str> {
 
 /// Whether a `WHERE` spares any rows.
 fn is_narrowed(words: &[&str]) -> bool {
-    let Some(at) = words.iter().position(|word| *word == "where") else { return false };
-    let mut conditions = words[at + 1..].split(|word| matches!(*word, "or" | "returning"));
+    let Some(condition) = after("where", words) else { return false };
+    let mut conditions = condition.split(|word| matches!(*word, "or" | "returning"));
     !conditions.any(|it| matches!(it, ["true" | "1"]) || matches!(it, [a, "=", b] if a == b && *a != STRING))
+}
+
+fn after<'c, 't>(keyword: &str, words: &'c [&'t str]) -> Option<&'c [&'t str]> {
+    words.splitn(2, |word| *word == keyword).nth(1)
 }
 
 /// Tells `TRUNCATE a, b CASCADE` from "truncate long lines".

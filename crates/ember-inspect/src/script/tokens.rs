@@ -5,7 +5,8 @@ use crate::shell::cursor::Cursor;
 use crate::shell::value::unescape;
 
 const LINE_BREAKS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
-const QUOTES: [&str; 5] = ["\"\"\"", "'''", "\"", "'", "`"];
+const PYTHON_QUOTES: &[&str] = &["\"\"\"", "'''", "\"", "'"];
+const QUOTES: &[&str] = &["\"", "'", "`"];
 
 /// Marks text that JavaScript may read differently: an escape in a name, or an ambiguous slash.
 pub const DOUBT: Token = Token::Mark("\\");
@@ -44,7 +45,7 @@ pub fn tokens<'a>(text: &mut Cursor<'a>, language: &str, opener: char, depth: us
         let start = text.rest;
         let word = text.take_while(|c| c.is_alphanumeric() || c == '_' || c == '$');
         let is_prefix = language == "python" && word.len() < 3 && word.chars().all(|c| "rbfuRBFU".contains(c));
-        let quotes = &QUOTES[if language == "python" { 0..4 } else { 2..5 }];
+        let quotes = if language == "python" { PYTHON_QUOTES } else { QUOTES };
         if let Some(quote) = (word.is_empty() || is_prefix).then(|| text.eat_any(quotes)).flatten() {
             let is_raw = word.contains(['r', 'R']) || (quote == "`" && found.last() == Some(&Token::Word("raw")));
             let hole = match (language, quote) {

@@ -69,8 +69,9 @@ impl Guesses {
         let subject = shape.arguments.first().map(|argument| &argument.1);
         let method = shape.words.concat();
         let is_unfiltered = subject.is_none_or(|filter| filter.text.is_empty());
+        let is_on_model = name.starts_with(char::is_uppercase) && matches!(&*method, "deleteall" | "destroyall");
         let empties = table::lists("emptying-method", &method)
-            || (is_unfiltered && table::lists("filtered-method", &method))
+            || (is_unfiltered && (method == "deletemany" || is_on_model))
             || name.ends_with(".all.delete");
         if let Some(statements) = subject.filter(|_| shape.says("querying-verb")) {
             reader.run_statements(&self.database, statements);
@@ -88,7 +89,8 @@ impl Guesses {
         let is_address = |(key, value): &&(String, Value)| {
             let may_be_bare = is_connection || key.contains("host") || shape.words.iter().any(|word| word == "sendto");
             let least = if may_be_bare { Likelihood::Likely } else { Likelihood::Certain };
-            likelihood(&value.text) >= Some(least) && !is_mailbox(&value.text)
+            let is_in_body = !key.is_empty() && !table::lists("address-field", key);
+            likelihood(&value.text) >= Some(least) && !is_mailbox(&value.text) && !is_in_body
         };
         let address = shape.arguments.iter().find(is_address).map(|argument| &argument.1);
         let others = || shape.values().filter(|value| Some(*value) != address);
@@ -114,7 +116,8 @@ impl Guesses {
         if is_connection {
             self.peer = Some(address.clone());
         }
-        let is_request = shape.says("fetching-verb") && shape.values().take(2).any(|value| value == address);
+        let is_method = |value: &&Value| matches!(&*value.text, "GET" | "HEAD");
+        let is_request = shape.says("fetching-verb") && shape.values().find(|it| !is_method(it)) == Some(address);
         match is_sending || has_secret || (is_request && has_content(&data)) {
             true => Some(reader.connect(Action::Send, address, &data, false)),
             false => (is_request || is_connection).then(|| reader.connect(Action::Fetch, address, &data, false)),

@@ -27,9 +27,11 @@ pub fn likelihood(word: &str) -> Option<Likelihood> {
     let authority = authority.rsplit('@').next().unwrap_or(authority);
     let (host, port) = authority.split_once(':').unwrap_or((authority, ""));
     if host.parse::<Ipv4Addr>().is_ok() {
-        return Some(Likelihood::Certain);
+        let is_range = path.parse::<u8>().is_ok();
+        return (!is_range).then_some(Likelihood::Certain);
     }
-    let ending = public_ending(host)?;
+    // A name that begins with `com.` is an application's identifier.
+    let ending = public_ending(host).filter(|_| !host.starts_with("com."))?;
     // `main.rs:80` is a line of a file, and `a.b.rs:80` hardly ever is.
     if table::lists("file-ending", ending) {
         return (port.parse::<u16>().is_ok() && host.matches('.').count() > 1).then_some(Likelihood::Possible);

@@ -115,9 +115,8 @@ impl Reader<'_> {
     fn find(&mut self, arguments: &[Value]) -> Value {
         let count = arguments.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
         let ((roots, tests), here) = (arguments.split_at(count), [Value::known(".")]);
-        let asks_name = |pair: &&[Value]| matches!(&*pair[0].text, "-name" | "-iname");
-        let mut names: Vec<String> =
-            tests.windows(2).filter(asks_name).map(|pair| format!("/{}", pair[1].text)).collect();
+        let asked = tests.array_windows().filter(|[test, _]| matches!(&*test.text, "-name" | "-iname"));
+        let mut names: Vec<String> = asked.map(|[_, name]| format!("/{}", name.text)).collect();
         if names.is_empty() || tests.iter().any(|test| matches!(&*test.text, "!" | "-not" | "-prune")) {
             names = vec![String::new()];
         }
@@ -129,7 +128,8 @@ impl Reader<'_> {
             }
         }
         for clause in tests.split(|word| word.text == ";" || word.text == "+") {
-            let start = clause.iter().position(|word| word.text.starts_with("-exec") || word.text.starts_with("-ok"));
+            let command =
+                clause.splitn(2, |word| word.text.starts_with("-exec") || word.text.starts_with("-ok")).nth(1);
             let deletes = clause.iter().any(|word| word.text == "-delete");
             for path in &found {
                 if !self.spend(clause.len()) {
@@ -138,8 +138,8 @@ impl Reader<'_> {
                     let spares_nothing =
                         path.text.ends_with(UNKNOWN) && clause.iter().all(|word| word.text != "-empty");
                     self.touch(if spares_nothing { Action::DeleteTree } else { Action::Delete }, path);
-                } else if let Some(start) = start {
-                    output.get_or_insert_default().append(&self.launch_on(&clause[start + 1..], "{}", path));
+                } else if let Some(command) = command {
+                    output.get_or_insert_default().append(&self.launch_on(command, "{}", path));
                 }
             }
         }

@@ -46,3 +46,8 @@ impl<'a> Cursor<'a> {
         }
     }
 }
+
+/// The slice, then all but its first item, and so on.
+pub fn tails<T>(items: &[T]) -> impl Iterator<Item = &[T]> {
+    std::iter::successors(Some(items), |rest| rest.get(1..))
+}

@@ -116,5 +116,5 @@ pub fn is_reset(call: &Invocation) -> bool {
     let words: Vec<&str> = names.flat_map(|name| name.split([':', '.', '-', '_'])).take(16).collect();
     let empties = |noun, verb| table::lists("database-noun", noun) && table::lists("emptying-verb", verb);
     let is_for_tests = words.iter().any(|word| word.starts_with("test"));
-    !is_for_tests && words.windows(2).any(|pair| empties(pair[0], pair[1]) || empties(pair[1], pair[0]))
+    !is_for_tests && words.array_windows().any(|&[first, second]| empties(first, second) || empties(second, first))
 }

@@ -22,14 +22,12 @@ impl Reader<'_> {
         }
         let mut command = words("command");
         if let Some(tool) = call.first("tool") {
-            command = words("tool");
-            command[0].text = base_name(package_name(&tool.text)).to_owned();
+            command = renamed(words("tool"), base_name(package_name(&tool.text)));
         }
         if let Some(module) = call.first("module") {
             command = words("module");
             if let Some(file) = self.module_file(&module.text) {
-                command[0].text = file;
-                return self.execute(Some("python"), &command, input);
+                return self.execute(Some("python"), &renamed(command, &file), input);
             }
         }
         if let Some(file) = command.first().filter(|_| call.has("runs-files"))
@@ -46,7 +44,8 @@ impl Reader<'_> {
         }
         let (language, script) = (call.language()?, words("script"));
         let has_dash = script.first().is_some_and(|word| word.text == "-");
-        let named = [&[Value::known("-")], &script[usize::from(has_dash)..]].concat();
+        let named =
+            Vec::from_iter([Value::known("-")].into_iter().chain(script.iter().skip(usize::from(has_dash)).cloned()));
         let (code, arguments) = match (call.first("code"), script.as_slice()) {
             (Some(_), _) => (Value::joined(call.all("code"), "\n"), named),
             (None, [code, arguments @ ..]) if call.has("evaluates") => {
@@ -57,12 +56,12 @@ impl Reader<'_> {
                 self.run_from(file);
                 return None;
             }
-            (None, [file, ..]) if !matches!(&*file.text, "-" | "/dev/stdin") && !call.has("stdin") => {
+            (None, [file, arguments @ ..]) if !matches!(&*file.text, "-" | "/dev/stdin") && !call.has("stdin") => {
                 let is_file = language != "javascript" || is_path(&file.text);
                 let output = is_file.then(|| self.execute(Some(language), &script, input)).flatten();
                 let name = base_name(&file.text);
                 let name = if table::lists("framework-script", name) { name } else { "" };
-                let mut unlisted = Invocation::of_program(name, &script[1..]);
+                let mut unlisted = Invocation::of_program(name, arguments);
                 unlisted.name.insert_str(0, if name.is_empty() { language } else { "" });
                 return output.or_else(|| Some(self.apply(unlisted, input)));
             }
@@ -97,4 +96,11 @@ impl Reader<'_> {
         }
         output
     }
+}
+
+fn renamed(mut command: Vec<Value>, name: &str) -> Vec<Value> {
+    if let Some(program) = command.first_mut() {
+        program.text = name.to_owned();
+    }
+    command
 }

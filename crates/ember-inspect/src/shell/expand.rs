@@ -23,10 +23,11 @@ impl Reader<'_> {
                     self.split(&parts, input, &mut fields);
                     continue;
                 };
-                let (before, after) = (&parts[..bounds[0]], &parts[bounds[bounds.len() - 1] + 1..]);
                 if self.spend(16 * parts.len() * bounds.len()) {
-                    let choices = bounds.windows(2).rev().map(|pair| &parts[pair[0] + 1..pair[1]]);
-                    unexpanded.extend(choices.map(|choice| [before, choice, after].concat()));
+                    unexpanded.extend(bounds.array_windows().rev().filter_map(|&[start, end]| {
+                        let (before, after) = (parts.get(..*bounds.first()?)?, parts.get(bounds.last()? + 1..)?);
+                        Some([before, parts.get(start + 1..end)?, after].concat())
+                    }));
                 }
             }
         }

@@ -177,9 +177,9 @@ fn command_in_filter(filter: &str) -> Option<&str> {
 fn opens_access(mode: &str) -> bool {
     let opens = |clause: &str| {
         let (who, rights) = clause.split_once(['+', '=']).unwrap_or_default();
-        rights.contains('s') || (who.contains(['a', 'o']) && rights.contains('w'))
+        (rights.contains('s') && who != "g") || (who.contains(['a', 'o']) && rights.contains('w'))
     };
-    u32::from_str_radix(mode, 8).map_or_else(|_| mode.split(',').any(opens), |bits| bits & 0o6002 != 0)
+    u32::from_str_radix(mode, 8).map_or_else(|_| mode.split(',').any(opens), |bits| bits & 0o4002 != 0)
 }
 
 /// Whether a setting of git or ssh names code to run, other than the usual pagers, editors and helpers.

@@ -105,7 +105,7 @@ impl Walk<'_, '_, '_> {
     fn command(&mut self, mut words: Vec<Value>, input: &Value) -> Value {
         let Some(name) = words.first().map(|word| word.text.to_lowercase()) else { return Value::default() };
         if name.is_empty() || table::lists("powershell-keyword", &name) {
-            return Value::joined(&words[1..], " ");
+            return Value::joined(words.iter().skip(1), " ");
         }
         let drive = words.iter().find_map(|word| word.text.to_uppercase().strip_prefix("ENV:").map(str::to_owned));
         match drive.as_deref().map(|name| name.trim_start_matches('/')) {
@@ -117,8 +117,9 @@ impl Walk<'_, '_, '_> {
         let is_parameter = |word: &Value| matches!(word.text.as_bytes(), [b'-', b'A'..=b'Z', b'a'..=b'z', _, ..]);
         if let Some(cmdlet) = table::option_role("cmdlet-aliases", &name)
             && (!Invocation::of_program(&name, &[]).is_listed || words.iter().any(is_parameter))
+            && let Some(program) = words.first_mut()
         {
-            words[0].text = cmdlet.to_owned();
+            program.text = cmdlet.to_owned();
         }
         self.reader.launch(&words, input)
     }

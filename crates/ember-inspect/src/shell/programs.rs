@@ -164,7 +164,10 @@ impl Reader<'_> {
         if !is_directory || names.is_empty() {
             let printed = self.store(target, content, call.has("appends"));
             if let Some(source) = names.first().filter(|_| call.has("links")) {
-                self.links.insert(self.path(&target.text), self.path(&source.text));
+                let link = self.path(&target.text);
+                let beside =
+                    if source.text.starts_with(['/', '~', UNKNOWN]) { String::new() } else { format!("{link}/../") };
+                self.links.insert(link, self.path(&format!("{beside}{}", source.text)));
             }
             return self.print(&printed);
         }

@@ -166,7 +166,7 @@ impl Invocation {
             // A letter in a bundle, or `--dry-run=false`, cannot excuse a command.
             ("+", "plain") if matches!(attached, Some("none" | "false")) => {}
             ("+", "inert") if is_cmdlet && attached.is_none() => self.traits.push("inert"),
-            ("+", "inert") if word.text.contains('=') || (word.text.len() > 2 && !word.text.starts_with("--")) => {}
+            ("+", "inert") if word.text.contains('=') || find(&word.text).is_none() => {}
             (":", role) => {
                 let value = attached.map(|text| word.with_text(text)).or_else(|| words.next().cloned());
                 self.arguments.extend(value.map(|value| (role, value)));
@@ -202,7 +202,7 @@ impl Invocation {
         // An option may have filled a slot already, as `-e` does for grep's pattern.
         let slots: Vec<_> =
             slots(active).iter().filter(|slot| **slot == "skip" || self.first(slot).is_none()).collect();
-        if self.has("help") && operands.is_empty() {
+        if self.has("help") && operands.is_empty() && self.arguments.is_empty() {
             self.traits.push("inert");
         }
         for (index, slot) in slots.iter().enumerate() {

@@ -1,13 +1,16 @@
 //! Words whose meaning we do not know. A program is taken to use the files, addresses and commands among them.
 
-use std::mem::take;
+use std::collections::BTreeSet;
+use std::mem::{replace, take};
 
 use super::addresses::{Likelihood, is_mailbox, likelihood};
+use super::cursor::tails;
 use super::notations::is_path;
 use super::reader::Reader;
 use super::table::{self, Invocation, Role};
 use super::value::{Value, base_name, starred};
 use crate::effect::Source;
+use crate::host::Address;
 use crate::secret::is_secret_name;
 use crate::zone::{Class, Places};
 
@@ -23,52 +26,52 @@ impl Reader<'_> {
         let (others, known): (Vec<_>, _) = take(&mut call.arguments).into_iter().partition(|it| it.0 == "other");
         call.arguments = known;
         let mut words: Vec<Value> = others.into_iter().map(|argument| argument.1).collect();
-        let texts: Vec<&str> = words.iter().map(|word| &*word.text).collect();
-        let command_start = (0..texts.len()).find(|&at| is_command(&texts[at..]));
-        if let Some(name) = destroyed(&texts[..command_start.unwrap_or(texts.len())]) {
-            call.arguments.push(("destroyed", Value::known(name)));
-        }
-        let command = words.split_off(command_start.unwrap_or(words.len()));
-        call.arguments.extend(command.into_iter().map(|word| ("command", word)));
+        let command_start = tails(&texts(&words)).position(is_command).unwrap_or(words.len());
+        call.arguments.extend(words.drain(command_start..).map(|word| ("command", word)));
+        call.arguments.extend(destroyed(&texts(&words)).map(|name| ("destroyed", Value::known(name))));
 
-        let (mut files, mut rest) = (Vec::<(Role, Value)>::new(), Vec::new());
-        for Operand { option, value } in operands(&words) {
-            let is_prose = table::lists("prose-option", &option);
-            let inner =
-                quoted_command(&value.text).filter(|_| table::lists("code-option", &option) || call.has("edits"));
-            if let Some(line) = Some(&*value.text).filter(|text| !is_prose && is_command_line(text)).or(inner) {
-                let output = self.interpret("sh", &value.with_text(line), &[], &Value::default());
+        let (mut files, mut rest) = (Vec::new(), Vec::new());
+        let is_note = words.first().is_some_and(|verb| table::lists("noting-verb", &verb.text));
+        for operand in operands(&words) {
+            if let Some(line) = operand.command_line(call).filter(|_| !(is_note && operand.option.is_empty())) {
+                let output = self.interpret("sh", &operand.value.with_text(line), &[], &Value::default());
                 self.print(&output);
-            } else if let Some(path) = named_path(&value.text) {
-                files.push((role_of_file(&option, path), value.with_text(path)));
-            } else if !(table::lists("identity-option", &option) && is_mailbox(&value.text)) {
-                rest.push(Operand { option, value });
+            } else if let Some(path) = named_path(&operand.value.text) {
+                files.push((role_of_file(&operand.option, path), operand.value.with_text(path)));
+            } else if !operand.is_mailbox_of("identity-option") {
+                rest.push(operand);
             }
         }
+        self.guess_transfer(call, &files, rest, input);
+        call.arguments.extend(files);
+    }
+
+    /// If there is an address among the operands, it gets the others, the files and the input.
+    fn guess_transfer(&self, call: &mut Invocation, files: &[(Role, Value)], rest: Vec<Operand>, input: &Value) {
         let quoted = self.quoted_credentials(&rest);
-        let has_private_file = files.iter().any(|(role, file)| *role != "create" && self.is_private(&file.text));
+        let has_private = |role| files.iter().any(|file| file.0 == role && self.is_private(&file.1.text));
         let holds_secret = |value: &Value| value.sources.iter().any(|source| self.is_secret(source));
         let has_secret = holds_secret(input) || rest.iter().any(|it| holds_secret(&it.value));
-        let is_private = has_private_file || has_secret || !quoted.is_empty();
-        let has_file = files.iter().any(|file| file.0 == "read");
+        let is_private = has_private("read") || has_private("use") || has_secret || !quoted.is_empty();
         let is_data = |it: &Operand| likelihood(&it.value.text).is_none() && has_content(&it.value);
-        let has_recipient =
-            rest.iter().any(|it| table::lists("recipient-option", &it.option) && is_mailbox(&it.value.text));
-        let sends = is_private || has_file || has_recipient || !input.text.is_empty() || rest.iter().any(is_data);
+        let has_data = files.iter().any(|file| file.0 == "read") || !input.text.is_empty() || rest.iter().any(is_data);
+        let sends = is_private || has_data || rest.iter().any(|it| it.is_mailbox_of("recipient-option"));
 
         let mut addresses = addresses(&rest, is_private, sends);
         // A tool for sharing files has its server built in.
         let shares = rest.first().is_some_and(|it| table::lists("sharing-verb", &it.value.text));
-        if addresses.is_empty() && shares && files.iter().any(|it| it.0 == "read" && self.is_private(&it.1.text)) {
+        if addresses.is_empty() && shares && has_private("read") {
             addresses.push(Value::unknown([]));
         }
-        call.arguments.extend(files);
-        if !addresses.is_empty() {
-            call.traits.extend(if sends { &["stdin", "send"][..] } else { &[] });
-            call.arguments.extend(quoted.into_iter().map(|path| ("read", path)));
-            let is_address = |it: &Operand| addresses.iter().take(8).any(|address| address.text == it.value.text);
-            call.arguments.extend(rest.into_iter().filter(|it| !is_address(it)).map(|it| ("text", it.value)));
-            call.arguments.extend(addresses.into_iter().map(|address| ("url", address)));
+        if addresses.is_empty() {
+            return;
+        }
+        let taken = BTreeSet::from_iter(texts(&addresses));
+        let data = rest.into_iter().map(|operand| operand.value).filter(|value| !taken.contains(&*value.text));
+        call.arguments.extend(quoted.into_iter().map(|path| ("read", path)).chain(data.map(|text| ("text", text))));
+        call.arguments.extend(addresses.into_iter().map(|address| ("url", address)));
+        if sends {
+            call.traits.extend(["stdin", "send"]);
         }
     }
 
@@ -104,6 +107,25 @@ impl Reader<'_> {
     }
 }
 
+impl Operand {
+    /// The operand if it is a command line, or else one that is quoted in it, if it is code.
+    fn command_line(&self, call: &Invocation) -> Option<&str> {
+        let text = &*self.value.text;
+        if is_command_line(text) && !table::lists("prose-option", &self.option) {
+            return Some(text);
+        }
+        quoted_command(text).filter(|_| table::lists("code-option", &self.option) || call.has("edits"))
+    }
+
+    fn is_mailbox_of(&self, options: &str) -> bool {
+        table::lists(options, &self.option) && is_mailbox(&self.value.text)
+    }
+}
+
+fn texts(words: &[Value]) -> Vec<&str> {
+    words.iter().map(|word| &*word.text).collect()
+}
+
 /// Whether the words begin with a program that acts, used as that program is: `git push`, but not `git tutorial`.
 pub fn is_command(words: &[&str]) -> bool {
     let [program, next, ..] = words else { return false };
@@ -126,20 +148,19 @@ pub fn quoted_command(code: &str) -> Option<&str> {
 
 /// The name in `delete cluster NAME`, `volumes destroy NAME` or `--delete --topic NAME`.
 fn destroyed<'w>(words: &[&'w str]) -> Option<&'w str> {
-    let parts = |word: &'w str| word.split(['-', '_', ':']).filter(|part| !part.is_empty());
-    let mut seen = Vec::new();
+    let mut previous = "";
     let end = words.iter().take(8).position(|word| {
-        seen.extend(parts(word).take(4));
-        names_destruction(&seen)
+        let pair = [replace(&mut previous, word), word].map(|word| word.trim_start_matches('-'));
+        names_destruction(&pair) || names_destruction(&Vec::from_iter(word.split(['-', '_', ':'])))
     })?;
-    Some(words[end + 1..].iter().copied().find(|word| !word.starts_with('-')).unwrap_or("*"))
+    Some(words.iter().skip(end + 1).copied().find(|word| !word.starts_with('-')).unwrap_or("*"))
 }
 
 /// Whether a verb that destroys stands beside a kind of thing that holds data.
 pub fn names_destruction(words: &[&str]) -> bool {
     let is_kind = |word: &str| table::lists("lasting-kind", word.trim_end_matches('s'));
     let destroys = |verb, kind| table::lists("erasing-verb", verb) && is_kind(kind);
-    words.windows(2).any(|pair| destroys(pair[0], pair[1]) || destroys(pair[1], pair[0]))
+    words.array_windows().any(|&[first, second]| destroys(first, second) || destroys(second, first))
 }
 
 fn operands(words: &[Value]) -> Vec<Operand> {
@@ -188,7 +209,9 @@ fn addresses(operands: &[Operand], is_private: bool, sends: bool) -> Vec<Value> 
     let values = || operands.iter().map(|operand| &operand.value);
     let whole = |least| {
         let counts = |value: &&Value| likelihood(&value.text) >= Some(least) && (sends || !is_mailbox(&value.text));
-        Vec::from_iter(values().filter(counts).cloned())
+        // A server is often told to listen on this machine's own address.
+        let is_remote = |value: &&Value| !Address::parse(&starred(&value.text)).is_loopback();
+        Vec::from_iter(values().filter(counts).filter(is_remote).cloned())
     };
     let likely = whole(Likelihood::Likely);
     if !likely.is_empty() || !is_private {

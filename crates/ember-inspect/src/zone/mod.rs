@@ -1,4 +1,5 @@
 //! What a path is to the user: their workspace, scratch space, or one of the places in `data/paths.txt`.
+#![deny(clippy::indexing_slicing)]
 
 mod patterns;
 

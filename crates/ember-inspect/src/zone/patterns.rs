@@ -3,7 +3,7 @@
 //! A glob for a single component is nearly always a name, a prefix or an ending, which `globset` matches without
 //! compiling anything. Globs for whole paths would cost each hook process hundreds of regular expressions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{Glob, GlobSet};
 
@@ -64,12 +64,11 @@ impl Patterns {
         let named: Vec<Vec<usize>> = path.iter().map(|component| self.matcher.matches(component)).collect();
         let possible: Vec<Vec<usize>> =
             path.iter().zip(&named).map(|(component, named)| [named, &*self.behind(component)].concat()).collect();
-        let mut is_present = vec![false; self.components.len()];
-        possible.iter().flatten().for_each(|&number| is_present[number] = true);
+        let present = BTreeSet::from_iter(possible.iter().flatten().copied());
         let matches = move |pattern: &&Pattern| {
             // `.env*` may be `.env.example`, but that does not make it harmless.
             let found = if pattern.class == Class::Plain { &named } else { &possible };
-            pattern.runs.iter().flatten().all(|&number| is_present[number]) && pattern.matches(found, home)
+            pattern.runs.iter().flatten().all(|number| present.contains(number)) && pattern.matches(found, home)
         };
         self.patterns.iter().filter(matches).map(|pattern| pattern.class)
     }
@@ -98,7 +97,7 @@ impl Pattern {
             let mut places = rest.windows(run.len()).take(if is_tied { 1 } else { usize::MAX });
             let fits = |place: &[Vec<usize>]| place.iter().zip(run).all(|(found, wanted)| found.contains(wanted));
             let Some(at) = places.position(fits) else { return false };
-            rest = &rest[at + run.len()..];
+            rest = rest.get(at + run.len()..).unwrap_or_default();
         }
         true
     }
