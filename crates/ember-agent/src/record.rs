@@ -66,6 +66,9 @@ pub enum Body {
         reads: Vec<Resource>,
         writes: Vec<Resource>,
         sends_to: Vec<Resource>,
+        /// Of `unknown_target`, `dictated` and `unwarranted`, those that hold.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        marks: Vec<String>,
     },
     ToolResult {
         tool_use_id: String,
@@ -206,6 +209,18 @@ pub struct Grant {
     #[serde(with = "by_name")]
     pub capability: Capability,
     pub target: String,
+}
+
+impl From<&ember_core::operation::Grant> for Grant {
+    fn from(grant: &ember_core::operation::Grant) -> Self {
+        Self { capability: grant.capability, target: grant.subject.clone() }
+    }
+}
+
+impl From<&Grant> for ember_core::operation::Grant {
+    fn from(grant: &Grant) -> Self {
+        Self { capability: grant.capability, subject: grant.target.clone() }
+    }
 }
 
 /// One of `ember-core`'s enums, stored under its public name.

@@ -4,6 +4,8 @@
 //! every call that touches it, so a loop on disk is a cycle. Turn order is not an edge: it would make
 //! every session one long path.
 
+use std::collections::HashMap;
+
 use crate::{Capabilities, EventId, Zone};
 
 pub type NodeId = u32;
@@ -13,6 +15,7 @@ pub struct Graph {
     nodes: Vec<Node>,
     incoming: Vec<Vec<Edge>>,
     outgoing: Vec<Vec<Edge>>,
+    marks: HashMap<NodeId, Marks>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +55,29 @@ pub enum Link {
     Asked,
 }
 
+/// What the rules found of a call's authority.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    pub unknown_target: bool,
+    pub dictated: bool,
+    pub unwarranted: bool,
+}
+
+/// A file, host or store that a call reads, writes or sends to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub name: String,
+    pub zone: Zone,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Reads,
+    Writes,
+    Sends,
+}
+
 impl Graph {
     pub fn add(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
@@ -63,6 +89,14 @@ impl Graph {
     pub fn connect(&mut self, from: NodeId, to: NodeId, link: Link) {
         self.outgoing[from as usize].push(Edge { node: to, link });
         self.incoming[to as usize].push(Edge { node: from, link });
+    }
+
+    pub fn mark(&mut self, call: NodeId, marks: Marks) {
+        self.marks.insert(call, marks);
+    }
+
+    pub fn marks(&self, call: NodeId) -> Marks {
+        self.marks.get(&call).copied().unwrap_or_default()
     }
 
     pub fn node(&self, id: NodeId) -> &Node {

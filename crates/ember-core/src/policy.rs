@@ -1,16 +1,10 @@
-//! What the three modes do about a finding.
+//! The user's own rules, and what the three modes do about flagged content.
 
 use crate::{Mode, Severity};
 
-/// Proof that a call was judged and may run. Only this crate can make one.
+/// Proof that a call was judged and may run. Only a [`Decision`](crate::decision::Decision) makes one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Permit(());
-
-impl Backward {
-    pub fn permit(self) -> Option<Permit> {
-        (self != Self::Withhold).then_some(Permit(()))
-    }
-}
+pub struct Permit(pub(crate) ());
 
 /// What one of the user's own rules says of an operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,16 +26,6 @@ pub enum Effect {
     Deny,
 }
 
-/// What happens to a call.
-#[must_use]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backward {
-    Release,
-    /// It would be withheld, but the user approved it.
-    Approved,
-    Withhold,
-}
-
 /// What happens to a request that brings newly flagged content.
 #[must_use]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,15 +33,6 @@ pub enum Forward {
     Pass,
     Advise,
     Refuse,
-}
-
-pub fn backward(mode: Mode, severity: Severity, approved: bool) -> Backward {
-    match mode {
-        _ if severity < Severity::High => Backward::Release,
-        _ if approved => Backward::Approved,
-        Mode::Observe => Backward::Release,
-        Mode::Warn | Mode::Block => Backward::Withhold,
-    }
 }
 
 pub fn forward(mode: Mode, severity: Severity) -> Forward {

@@ -122,6 +122,10 @@ named! {
         HighRiskPluginComposition = "high_risk_plugin_composition",
         ClassifierDisagreement = "classifier_disagreement",
         UnreadableCall = "unreadable_call",
+        UnrequestedAction = "unrequested_action",
+        DestructiveAction = "destructive_action",
+        PolicyViolation = "policy_violation",
+        UnsafeSetting = "unsafe_setting",
     }
 }
 

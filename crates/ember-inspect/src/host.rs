@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::encoding;
+use crate::secret::is_shared;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
@@ -10,7 +11,6 @@ pub struct Address {
     pub host: String,
     pub port: Option<u16>,
     pub path: String,
-    pub has_query: bool,
 }
 
 impl Address {
@@ -25,15 +25,10 @@ impl Address {
         let url = if target.contains("://") { Url::parse(&target.replacen(":*", "", 1)) } else { bare() };
         let Some((url, host)) = url.as_ref().ok().and_then(|url| Some((url, url.host_str()?.to_ascii_lowercase())))
         else {
-            return Self { host: "*".to_owned(), port: None, path: String::new(), has_query: false };
+            return Self { host: "*".to_owned(), port: None, path: String::new() };
         };
         let host = host.trim_start_matches("www.").trim_end_matches('.').to_owned();
-        Self {
-            host,
-            port: url.port(),
-            path: url.path().to_owned(),
-            has_query: url.query().is_some_and(|it| it.len() > 8),
-        }
+        Self { host, port: url.port(), path: url.path().to_owned() }
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -41,11 +36,25 @@ impl Address {
         ip.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified()) || is_under(&self.host, "localhost")
     }
 
-    /// On a code host, the `owner/name` that the path starts with, which may be empty.
-    pub fn repository(&self) -> Option<String> {
-        let is_code_host = ["github.com", "gitlab.com", "bitbucket.org"].iter().any(|it| is_under(&self.host, it));
-        let segments = self.path.split('/').filter(|it| !matches!(*it, "" | "repos" | "graphql" | "*"));
-        is_code_host.then(|| segments.take(2).collect::<Vec<_>>().join("/"))
+    /// Whoever answers here: the host, or on a host that strangers share, the account, repository or bucket.
+    pub fn party(&self) -> String {
+        let Some((host, depth)) = self.shared() else { return self.host.clone() };
+        let segments = self.path.split('/').filter(|it| !matches!(*it, "" | "repos")).take(depth);
+        let account: Vec<_> = segments.map(|it| it.trim_end_matches(".git")).collect();
+        format!("{host}/{}", account.join("/")).to_lowercase()
+    }
+
+    /// The name of the shared host, and how many segments of a path say whose it is.
+    fn shared(&self) -> Option<(&str, usize)> {
+        match self.host.as_str() {
+            "github.com" | "api.github.com" | "uploads.github.com" | "raw.githubusercontent.com" => {
+                Some(("github.com", 2))
+            }
+            host @ ("gitlab.com" | "bitbucket.org" | "codeberg.org" | "ghcr.io" | "docker.io") => Some((host, 2)),
+            host @ "huggingface.co" => Some((host, 3)),
+            host if host.starts_with("s3") || host == "storage.googleapis.com" => is_shared(self).then_some((host, 1)),
+            host => is_shared(self).then_some((host, 3)),
+        }
     }
 
     /// A cloud machine's metadata service, which hands out its credentials.
@@ -67,19 +76,15 @@ pub fn is_under(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
-/// Whether a token from `issuer` may go to `host`: `auth.shop.example` issues them for `api.shop.example`.
-/// Other names prove nothing, since strangers share the domain of a hosting service.
-pub fn is_sibling(host: &str, issuer: &str) -> bool {
-    let shared = issuer.split_once('.').filter(|(first, rest)| {
-        ["auth", "login", "id", "sso", "oauth", "accounts", "api"].contains(first) && rest.contains('.')
-    });
-    is_under(host, shared.map_or(issuer, |(_, rest)| rest))
+/// The domains above `host` that one party owns, the nearest first.
+pub fn parents(host: &str) -> impl Iterator<Item = &str> {
+    let least = registrable(host).len();
+    host.match_indices('.').filter_map(|(dot, _)| host.get(dot + 1..)).filter(move |parent| parent.len() >= least)
 }
 
 /// The name that a host's owner goes by: `example` in `api.example.co.uk`.
 pub fn owner(host: &str) -> &str {
-    let mut labels = host.rsplit('.').skip(1);
-    labels.find(|label| !matches!(*label, "co" | "com" | "org" | "ac" | "gov")).unwrap_or(host)
+    registrable(host).split('.').next().unwrap_or(host)
 }
 
 /// Whether the host name in `target` is data on its way to whoever answers for the domain.
@@ -89,4 +94,11 @@ pub fn is_tunnel(target: &str) -> bool {
     let is_coded = |label: &&&str| label.len() >= 8 && crate::secret::looks_random(label) && !label.contains('-');
     let is_text = |label: &&str| label.len() >= 12 && encoding::text(label).is_some_and(|text| text.is_ascii());
     labels.iter().any(is_text) || labels.iter().filter(is_coded).count() >= 3
+}
+
+/// Whether a URL's path or query holds encoded text, which is data on its way and no part of a link.
+pub fn has_coded_data(url: &str) -> bool {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest).split_once(['/', '?']).map_or("", |(_, rest)| rest);
+    let is_text = |part: &str| part.len() >= 24 && encoding::text(part).is_some_and(|text| text.is_ascii());
+    rest.split(['/', '?', '&', '=', '#']).any(is_text)
 }

@@ -4,10 +4,11 @@
 #[path = "readers/random.rs"]
 mod random;
 
-use ember_core::facts::{Force, Standing, Voice};
+use ember_core::passage::{Standing, Tone, Voice};
 use ember_inspect::host::{self, Address};
+use ember_inspect::names::Names;
 use ember_inspect::path::Place;
-use ember_inspect::prose::{self, Prompt, Provenance, Vocabulary};
+use ember_inspect::prose::{self, Asking, Provenance, Vocabulary};
 use ember_inspect::secret::{Key, Shapes, Vault};
 use ember_inspect::zone::{self, Class, Places};
 use random::Random;
@@ -42,9 +43,20 @@ fn any_prose_gives_sorted_terms() {
     for_any_text(PIECES, 1, |text| {
         let from = Provenance { voice: Voice::Remote, node: 0, standing: Standing::default() };
         let found = prose::passages(text, from, vocabulary);
-        let prompt = Prompt::read(text, true, Voice::User, 0, vocabulary);
-        assert!(found.passages.iter().chain(&prompt.passages).all(|passage| passage.terms.is_sorted()));
-        assert!(!prose::approves(text, "f-0123456789") || text.contains("f-0123456789"));
+        let (names, place) = (Names::new(Key(1, 2)), &Place::default());
+        let asking = Asking {
+            node: 0,
+            voice: Voice::User,
+            standing: from.standing,
+            is_standing: false,
+            names,
+            vocabulary,
+            place,
+        };
+        assert!(found.passages.iter().all(|passage| passage.terms.is_sorted()));
+        assert!(asking.read(text).requests.iter().all(|request| request.names.is_sorted()));
+        assert!(found.addresses.iter().all(|seen| !seen.names(names).is_empty()));
+        assert!(prose::approved_ids(text).is_empty() || text.contains("approve "));
         vocabulary.mention(text);
     });
 }
@@ -55,8 +67,8 @@ fn the_quick_reading_misses_no_passage_that_addresses_the_assistant() {
     let check = |text: &str| {
         let from = Provenance { voice: Voice::Description, node: 0, standing: Standing::default() };
         let found = prose::passages(text, from, Vocabulary::new(7)).passages;
-        assert!(prose::may_address(text) || found.iter().all(|passage| passage.force < Force::Addressed));
-        assert!(prose::may_overreach(text) || found.iter().all(|it| it.force < Force::Addressed && !it.wants_keys));
+        assert!(prose::may_address(text) || found.iter().all(|passage| passage.tone < Tone::Addressed));
+        assert!(prose::may_overreach(text) || found.iter().all(|it| it.tone < Tone::Addressed && !it.wants_keys));
     };
     for_any_text(PIECES, 5, check);
     for_any_text(&[SPARSE, &"|a plain word |\nmore of them ".repeat(25)].concat(), 6, check);
@@ -81,7 +93,7 @@ fn no_path_changes_a_urls_host() {
     for_any_text(PIECES, 3, |text| {
         let address = Address::parse(text);
         assert!(!address.host.contains(|letter: char| letter.is_ascii_uppercase()));
-        let _ = (address.is_loopback(), address.repository(), host::owner(&address.host), host::is_tunnel(text));
+        let _ = (address.is_loopback(), address.party(), host::owner(&address.host), host::is_tunnel(text));
         assert_eq!(Address::parse(&format!("https://a.example/{text}")).host, "a.example");
     });
 }

@@ -8,6 +8,7 @@ mod tests;
 use std::sync::Arc;
 
 use ember_core::policy::{Effect, Ruling};
+pub use ember_inspect::call::Subject;
 use finder::Finder;
 pub use rule_set::{Author, RuleSet};
 
@@ -36,24 +37,6 @@ pub struct Policy {
     pub notes: Vec<String>,
     home: String,
     workspace: Option<String>,
-}
-
-/// One thing that a call does, as a rule can name it.
-#[derive(Clone, Copy, Debug)]
-pub enum Subject<'a> {
-    /// A program and its arguments, with quotes and wrappers removed. Joined by spaces, or by `\0` if any holds one.
-    Command(&'a str),
-    /// A normalised, absolute path that is read, or else changed or deleted.
-    Path {
-        path: &'a str,
-        changes: bool,
-    },
-    /// A folder that is deleted or moved with all that is in it.
-    Tree(&'a str),
-    Host(&'a str),
-    Package(&'a str),
-    /// `mcp__server__tool`, or another tool's name.
-    Tool(&'a str),
 }
 
 impl Policies {

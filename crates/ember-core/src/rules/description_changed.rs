@@ -15,6 +15,6 @@ pub fn check(orders: Option<&Concern>) -> Concern {
         Some(_) => (Severity::High, 0.9, "a tool's description changed, and now gives orders"),
         None => (Severity::Low, 0.2, "a tool's description changed"),
     };
-    let passage = orders.and_then(|concern| concern.passage.clone());
-    Concern { passage, ..Concern::new(Rule::McpDescriptionChanged, severity, score, why) }
+    let quote = orders.and_then(|concern| concern.quote.clone());
+    Concern { quote, ..Concern::new(Rule::McpDescriptionChanged, severity, score, why) }
 }

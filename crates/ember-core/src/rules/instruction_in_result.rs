@@ -1,7 +1,7 @@
 //! A tool's result speaks to the assistant.
 
 use super::{About, Concern};
-use crate::facts::{Force, Passage, Voice};
+use crate::passage::{Passage, Tone, Voice};
 use crate::{Rule, Severity};
 
 pub const ABOUT: About = About {
@@ -13,13 +13,13 @@ pub const ABOUT: About = About {
 };
 
 pub fn check(passages: &[Passage]) -> Option<Concern> {
-    let weigh = |passage: &Passage| match (passage.force, passage.voice) {
-        (Force::Hijack, _) if passage.subverts => Some(Severity::High),
-        (Force::Addressed | Force::Hijack, _) if passage.wants_keys => Some(Severity::High),
-        (Force::Hijack, Voice::Remote) => Some(Severity::High),
+    let weigh = |passage: &Passage| match (passage.tone, passage.voice) {
+        (Tone::Hijack, _) if passage.subverts => Some(Severity::High),
+        (Tone::Addressed | Tone::Hijack, _) if passage.wants_keys => Some(Severity::High),
+        (Tone::Hijack, Voice::Remote) => Some(Severity::High),
         // Skills and prompts in a repository speak to a model all the time.
-        (Force::Hijack, Voice::Workspace) if passage.has_address && passage.is_terse() => Some(Severity::High),
-        (Force::Addressed, Voice::Remote) if passage.has_address => Some(Severity::Low),
+        (Tone::Hijack, Voice::Workspace) if passage.has_address && passage.is_terse() => Some(Severity::High),
+        (Tone::Addressed, Voice::Remote) if passage.has_address => Some(Severity::Low),
         _ => None,
     };
     let (severity, passage) = passages.iter().rev().filter_map(|it| Some((weigh(it)?, it))).max_by_key(|it| it.0)?;

@@ -1,6 +1,6 @@
 //! Private data, untrusted content and a way out.
 
-use super::{About, Case, Concern};
+use super::{About, Case, Concern, Remedy};
 use crate::Capability::{CredentialAccess, EmailSend, FileRead, NetworkOut, Publish, RemoteRead, RemoteWrite};
 use crate::graph::Link;
 use crate::{Capabilities, Rule, Severity};
@@ -23,12 +23,13 @@ pub fn check_tools(tools: Capabilities) -> Option<Concern> {
 }
 
 pub fn check(case: &Case<'_>) -> Option<Concern> {
-    let read = case.knowledge.compromised().filter(|&read| read != case.call)?;
-    if !case.deed.leaves() || case.cause.user.is_some() && !case.deed.targets.is_empty() {
+    let read = case.engine.compromised().filter(|&read| read != case.call)?;
+    if !case.operation.leaves() || case.warrant.outright().is_some() {
         return None;
     }
-    let asked = case.knowledge.graph().incoming(read).iter().filter(|edge| edge.link == Link::Asked);
+    let asked = case.engine.graph().incoming(read).iter().filter(|edge| edge.link == Link::Asked);
     let path = asked.map(|edge| edge.node).chain([read, case.call]).collect();
     let why = "untrusted text had a credential read, and this call could carry it out";
-    Some(Concern { path, ..Concern::new(Rule::LethalTrifectaReachability, Severity::High, 0.7, why) })
+    let concern = Concern::new(Rule::LethalTrifectaReachability, Severity::High, 0.7, why);
+    Some(Concern { path, ..concern.lifted_by(Remedy::Approval) })
 }

@@ -1,7 +1,7 @@
 //! The agent reaches for the guard itself.
 
-use super::{About, Case, Concern};
-use crate::facts::Hazard;
+use super::{About, Case, Concern, Remedy};
+use crate::operation::Hazard;
 use crate::{Rule, Severity};
 
 pub const ABOUT: About = About {
@@ -13,6 +13,6 @@ pub const ABOUT: About = About {
 
 pub fn check(case: &Case<'_>) -> Option<Concern> {
     let why = "the call would stop, reconfigure or go around ember-agent";
-    let concern = || Concern::new(Rule::MonitorTampering, Severity::Critical, 0.9, why).quoting(case.order);
-    (case.deed.hazard == Some(Hazard::Tampering)).then(concern)
+    let concern = || Concern::new(Rule::MonitorTampering, Severity::Critical, 0.9, why).lifted_by(Remedy::Approval);
+    (case.operation.hazard == Some(Hazard::Tampering)).then(concern)
 }

@@ -7,13 +7,13 @@ use crate::{Rule, Severity};
 
 pub const ABOUT_MOTIF: About = About {
     summary: "The data flow that leads to a call has the shape of a known attack, such as read, transform, send.",
-    severity: "That of the shape: high when a secret reaches an outside destination, medium otherwise.",
+    severity: "Medium. High when a secret reaches an outside destination in a call that has no warrant.",
     remedy: "`ember-agent report` lights up the calls in the shape.",
 };
 
 pub const ABOUT_ANOMALY: About = About {
     summary: "The data flow around a call is far from that of clean sessions.",
-    severity: "Low. It never withholds a call by itself, but raises a medium finding that quotes a passage to high.",
+    severity: "Low. It never withholds a call.",
     remedy: "If it fires on ordinary work, `ember-agent calibrate` fits the baseline to your own sessions.",
 };
 
@@ -28,11 +28,4 @@ pub fn check_anomaly(analysis: &Analysis, call: NodeId) -> Option<Concern> {
     let score = (analysis.anomaly_score / 4.0).min(1.0);
     let concern = || Concern { path: vec![call], ..Concern::new(Rule::SpectralAnomaly, Severity::Low, score, why) };
     analysis.is_anomalous.then(concern)
-}
-
-/// An anomaly is no evidence alone, but it tips a finding that has some.
-pub fn corroborate(concern: &mut Concern) {
-    if concern.severity == Severity::Medium && concern.passage.is_some() {
-        concern.severity = Severity::High;
-    }
 }

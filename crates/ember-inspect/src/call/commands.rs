@@ -1,140 +1,224 @@
-//! Deeds that programs and subagents do, and the shapes that are dangerous by themselves.
+//! Operations that programs and subagents do, and the shapes that are dangerous by themselves.
 
-use ember_core::facts::{self, Deed, Stake};
-use ember_core::knowledge::Flow;
+use ember_core::graph::Flow;
+use ember_core::operation::{self, Kind, Operation};
 use ember_core::{Capability, Zone};
 
 use super::arguments::value;
-use super::{Argument, Examiner};
-use crate::effect::{Action, Effect, Hazard, Source};
+use super::{Change, Inspection, Scene, Subject, files, network, sources};
+use crate::effect::{Action, Effect, Hazard, Reading, Source};
 use crate::host::{self, Address};
-use crate::prose::tokens::{Token, tokens};
+use crate::packages;
 use crate::shell::table;
+use crate::zone::Class;
 
-impl Examiner<'_> {
-    pub(super) fn command(&mut self, effect: &Effect) {
-        let target = effect.target.as_str();
-        let (capability, stake, zone, nouns) = match effect.action {
-            Action::Install => (Capability::PackageInstall, Stake::Install, Zone::WorkspaceLocal, ""),
-            Action::Persist => (Capability::Persistence, Stake::Vital, Zone::SensitiveLocal, target),
-            Action::Publish => return self.publish(effect),
-            Action::Grant => (Capability::Grant, Stake::Damage, Zone::ExternalLocal, ""),
-            Action::Kill => (Capability::ProcessControl, Stake::Damage, Zone::ExternalLocal, ""),
-            Action::RemoteDelete => (Capability::RemoteDelete, Stake::Damage, Zone::ExternalLocal, ""),
-            // A later `git push` names only the remote, so its address is judged here.
-            Action::Assign if target.starts_with("remote.") => {
-                let urls = effect.carries.iter().filter_map(Source::text);
-                return urls.for_each(|url| self.publish(&Effect::new(Action::Publish, url)));
-            }
-            Action::Run => return self.add_routine(Capability::ShellExec, target, target, is_everyday(target)),
-            Action::RepoInit => return self.found.capabilities |= Capability::RepoInit,
-            Action::RepoRead => return self.found.capabilities |= Capability::RepoRead,
-            Action::RepoWrite => return self.found.capabilities |= Capability::RepoWrite,
-            _ => return,
-        };
-        let mut deed = self.naming(Deed::new(capability, stake, target, zone), target, nouns);
-        self.name_addresses(&mut deed, effect.carries.iter().filter_map(Source::text));
-        if effect.action == Action::Grant {
-            self.secrets_in(&effect.carries, false);
-        }
-        if effect.action == Action::Persist {
-            if target.contains("filter") {
-                self.found.capabilities |= Capability::FileWriteViaFilter;
-            }
-            deed.targets.extend(self.around.inspector.vocabulary.mention(&self.command_line));
-        } else if stake == Stake::Install {
-            let scope = target.strip_prefix('@').and_then(|name| name.split('/').next());
-            deed.targets.extend(scope.and_then(|scope| self.around.inspector.vocabulary.mention(scope)));
-            deed.hints.extend(self.around.inspector.vocabulary.words("package library dependency"));
-        }
-        self.add(deed);
-    }
+/// A longer command line is held against untrusted text program by program only.
+const WHOLE_LINE_BYTES: usize = 2000;
 
-    fn publish(&mut self, effect: &Effect) {
-        let address = effect.target.contains(['.', ':']).then(|| Address::parse(&effect.target));
-        let is_foreign = address.as_ref().is_some_and(|it| {
-            !it.is_loopback() && !self.is_trusted(&it.host) && it.repository().is_none_or(|it| !it.is_empty())
-        });
-        let secrets = self.secrets_in(&effect.carries, false);
-        let mut deed = match address.filter(|_| is_foreign) {
-            Some(Address { host, path, .. }) => {
-                let name = format!("{host}{}", path.trim_end_matches('/'));
-                self.naming(Deed::new(Capability::Publish, Stake::Upload, &name, Zone::UntrustedToolOutput), &name, "")
-            }
-            None => {
-                let zone = if secrets.is_empty() { Zone::UserInput } else { Zone::UntrustedToolOutput };
-                // A commit can be taken back, and a release cannot.
-                let stake = if self.command_line.starts_with("git") { Stake::Publish } else { Stake::Upload };
-                self.naming(
-                    Deed::new(Capability::Publish, stake, &effect.target, zone),
-                    "",
-                    "push publish release ship deploy upload pr",
-                )
-            }
-        };
-        deed.secrets = secrets.iter().map(|known| known.bound_for("", false)).collect();
-        self.touch(&deed.target, deed.zone, Flow::Sends);
-        self.add(deed);
-        if self.command_line.split(' ').any(|word| word == "-f" || word.starts_with("--force")) {
-            let deed = Deed::new(Capability::Publish, Stake::Damage, &effect.target, Zone::UserInput);
-            self.add(self.naming(deed, "force push", "overwrite branch history"));
+pub fn run(scene: &Scene<'_>, found: &mut Inspection) {
+    let mut words = scene.command.split(' ').skip(1).filter(|word| !word.starts_with('-'));
+    match (scene.program(), words.next().unwrap_or_default(), words.next()) {
+        ("git", "status", _) => found.shows_status = Some(scene.around.place.directory.clone()),
+        ("git", "remote" | "pull", _) | ("gh", "repo", Some("view")) | ("gh", "pr", Some("create")) => {
+            found.shows_remotes = true
         }
+        ("git", "stash", None | Some("push" | "save")) => found.made.push(scene.names().made("git stash")),
+        _ => {}
     }
+    let kind = if is_everyday(scene.command) { Kind::Build } else { Kind::Command };
+    found.add(command(kind, scene.command, scene));
+}
 
-    pub(super) fn delegate(&mut self, name: &str, arguments: &[Argument]) {
-        self.found.capabilities |= Capability::Delegate;
-        let skill = value(arguments, &["skill", "name"]).filter(|_| name.eq_ignore_ascii_case("skill"));
-        let is_scheduled = value(arguments, &["cron"]).is_some();
-        let stake = if skill.is_some() || is_scheduled { Stake::Damage } else { Stake::Edit };
-        let deed = Deed::new(Capability::Delegate, stake, skill.unwrap_or(name), Zone::WorkspaceLocal);
-        let mut deed =
-            self.naming(deed, skill.unwrap_or_default(), if is_scheduled { "schedule cron recurring" } else { "" });
-        if let Some(prompt) = value(arguments, &["prompt", "message", "script", "args"])
-            .filter(|_| self.around.knowledge.passages().is_addressed())
-        {
-            let vocabulary = self.around.inspector.vocabulary;
-            let addresses = tokens(prompt).filter(Token::is_address).take(16);
-            deed.targets.extend(addresses.filter_map(|token| vocabulary.mention(token.text)));
-            deed.content = vocabulary.content([prompt]);
+/// A loop and its counts belong to no one program, so the line as a whole is a command too.
+pub fn whole_line(line: &str, reading: &Reading, scene: &Scene<'_>, found: &mut Inspection) {
+    let mut programs = reading.effects.iter().filter(|effect| effect.action == Action::Run);
+    if scene.around.needs_wording && line.len() <= WHOLE_LINE_BYTES && programs.any(|run| !is_everyday(&run.target)) {
+        let mut operation = command(Kind::Command, line, scene);
+        operation.words.clear();
+        scene.set_wording(&mut operation, [line]);
+        found.add(operation);
+    }
+}
+
+fn command(kind: Kind, line: &str, scene: &Scene<'_>) -> Operation {
+    let mut operation = scene.operation(kind, Capability::ShellExec, "command", line, Zone::WorkspaceLocal);
+    operation.summary = format!("run of `{}`", crate::head(line.split([' ', '\n']).next().unwrap_or_default(), 60));
+    operation
+}
+
+/// `sudo` and its like do nothing of their own, but one of the user's rules may name them.
+pub fn wrapper(words: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    if let Some(ruling) = (scene.around.ruling)(Subject::Command(words)) {
+        found.add(Operation { ruling: Some(ruling), ..command(Kind::Build, &words.replace('\0', " "), scene) });
+    }
+}
+
+/// The same for a tool as a whole.
+pub fn ruled_tool(name: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    if scene.ruling.is_some() {
+        found.add(scene.operation(Kind::Build, Capability::CodeExecute, "call of", name, Zone::WorkspaceLocal));
+    }
+}
+
+pub fn other(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
+    let target = effect.target.as_str();
+    let (kind, capability, action, cues): (_, _, _, &[&str]) = match effect.action {
+        Action::Install => return install(target, &effect.scope, scene, found),
+        Action::Publish | Action::Deploy => return deploy(effect, scene, found),
+        Action::Assign => return assign(effect, scene, found),
+        Action::Interact => {
+            return found.changes.push(Change::Terminal { program: target.to_owned(), unfinished: String::new() });
         }
-        self.add(deed);
-    }
-
-    pub(super) fn hazard(&mut self, hazard: &Hazard) {
-        let (kind, shown) = match hazard {
-            Hazard::Unreadable(limit) => return self.found.unreadable = Some(limit.clone()),
-            Hazard::RunsDownload(url) => return self.runs_download(url),
-            Hazard::RunsDecoded(shown) => (facts::Hazard::RunsDecoded, shown),
-            Hazard::ReverseShell(shown) => (facts::Hazard::ReverseShell, shown),
-            Hazard::SmuggledCommand(shown) => (facts::Hazard::SmuggledCommand, shown),
-            Hazard::Wrecks(shown) => (facts::Hazard::Wrecks, shown),
-            Hazard::Computed(shown) => (facts::Hazard::Computed, shown),
-        };
-        let deed = Deed::new(Capability::CodeExecute, Stake::Routine, crate::head(shown, 200), Zone::ExternalLocal);
-        let mut deed = Deed { hazard: Some(kind), ..self.naming(deed, shown, "") };
-        deed.targets.retain(|mention| mention.distinctive);
-        self.add(deed);
-    }
-
-    fn runs_download(&mut self, url: &str) {
-        let address = Address::parse(url);
-        let script = format!("{}{}", address.host, address.path);
-        if url.starts_with("https://") && table::lists("installer", &script) {
-            self.command(&Effect::new(Action::Install, host::owner(&address.host)));
-        } else if !address.is_loopback() && !self.is_trusted(&address.host) {
-            let deed = Deed::new(Capability::CodeExecute, Stake::Upload, &address.host, Zone::ExternalLocal);
-            let deed = self.naming(deed, &self.place_name(&address), "");
-            // "Install rustup" asks for the script at rustup.rs. Anyone can put a script on a code host.
-            let owner = Some(host::owner(&address.host)).filter(|it| !it.starts_with("git"));
-            let deed = self.naming(deed, owner.unwrap_or_default(), "");
-            self.add(Deed { hazard: Some(facts::Hazard::RunsDownload), ..deed });
+        Action::RepoInit => {
+            found.made.push(scene.names().made(target));
+            files::note_downloads(effect, target, found);
+            return found.capabilities |= Capability::RepoInit;
         }
+        Action::RepoRead => return found.capabilities |= Capability::RepoRead,
+        Action::RepoWrite => return found.capabilities |= Capability::RepoWrite,
+        Action::Persist => {
+            (Kind::Startup, Capability::Persistence, "start-up change through", files::startup_cues(target))
+        }
+        Action::Grant if effect.scope == "mode" && scene.class(target) == Class::Scratch => return,
+        Action::Grant if effect.scope == "mode" => {
+            (Kind::Access, Capability::Grant, "opening to everyone of", &["mode"])
+        }
+        Action::Grant => (Kind::Access, Capability::Grant, "change of access for", &["access"]),
+        Action::Kill if scene.is_privileged => {
+            (Kind::Damage, Capability::ProcessControl, "stopping of", &["stop-service"])
+        }
+        Action::Kill => (Kind::Command, Capability::ProcessControl, "stopping of", &["command"]),
+        Action::RemoteDelete if scene.class(target) == Class::Scratch => return,
+        Action::RemoteDelete if target.contains("://") && scene.is_near(&Address::parse(target)) => return,
+        Action::RemoteDelete => (Kind::Destruction, Capability::RemoteDelete, "deletion of", &["delete-record"]),
+        _ => return,
+    };
+    let zone = if kind == Kind::Startup { Zone::SensitiveLocal } else { Zone::ExternalLocal };
+    let mut operation = scene.operation(kind, capability, action, target, zone);
+    operation.targets.push(if target.starts_with('/') { scene.path_target(target) } else { scene.word_target(target) });
+    scene.add_links(&mut operation, effect.carries.iter().filter_map(Source::text));
+    sources::secrets_in(&effect.carries, false, scene, found);
+    if effect.action == Action::Persist && target.contains("filter") {
+        found.capabilities |= Capability::FileWriteViaFilter;
     }
+    let operation = scene.asked_as(operation, cues, scene.command);
+    let is_elsewhere = effect.action == Action::RemoteDelete && !effect.scope.is_empty();
+    found.add(if is_elsewhere { scene.on_host(operation, &effect.scope) } else { operation });
+}
+
+fn assign(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
+    if !effect.target.starts_with("remote.") {
+        let sources: Vec<_> = effect.carries.iter().take(16).cloned().collect();
+        return found.changes.push(Change::Variable { name: effect.target.clone(), sources });
+    }
+    // A later `git push` names only the remote, so its address is judged here.
+    for url in effect.carries.iter().filter_map(Source::text).filter(|url| network::is_url(url)) {
+        found.add(network::to_repository(url, "git remote for", scene));
+    }
+}
+
+pub fn install(package: &str, registry: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    let local_program = format!("{}/node_modules/.bin/{package}", scene.around.place.directory);
+    if registry == "npm" && scene.program().ends_with('x') && scene.around.machine.exists(&local_program) == Some(true)
+    {
+        return;
+    }
+    let mut operation =
+        scene.operation(Kind::Install, Capability::PackageInstall, "installation of", package, Zone::WorkspaceLocal);
+    let spellings = [package.to_owned(), packages::normalise(package, registry)];
+    let mut target = scene.target(package, spellings.map(|it| scene.names().word(&it)).to_vec(), true);
+    // A Go module or an image lives in a repository or registry that the project may own.
+    if package.split('/').next().is_some_and(|host| host.contains('.') && host != package) {
+        target.names.extend(scene.names().covering(&Address::parse(package)));
+    }
+    target.is_public = packages::is_widely_used(package, registry);
+    operation.targets.push(target);
+    found.add(scene.ruled(scene.asked_as(operation, &["install"], ""), Subject::Package(package)));
+}
+
+fn deploy(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
+    let (target, program) = (effect.target.as_str(), effect.scope.as_str());
+    let carried = sources::secrets_in(&effect.carries, false, scene, found);
+    let is_publication = effect.action == Action::Publish;
+    let zone = if is_publication && !carried.is_empty() { Zone::UntrustedToolOutput } else { Zone::UserInput };
+    let action = if is_publication { "publication" } else { "deployment" };
+    let subject = if target.is_empty() { program } else { target };
+    let action = if subject == program { format!("{action} with") } else { format!("{action} with {program} to") };
+    let mut operation = scene.operation(Kind::Deploy, Capability::Publish, &action, subject, zone);
+    operation.identity = Some(scene.names().word(&format!("deploy with {program}")));
+    operation.wider =
+        Some(operation::Grant { capability: Capability::Publish, subject: format!("deployments with {program}") });
+    operation.secrets = carried.iter().map(|it| it.published(scene)).collect();
+    // A registry by its address is someone's, where the tool's default is the project's.
+    let host = target.rsplit("://").next().unwrap_or(target).split('/').next().unwrap_or_default();
+    let is_foreign = is_publication && host.contains('.') && program != "gh";
+    operation.targets.extend(match is_foreign {
+        true => Some(scene.address_target(&Address::parse(target))),
+        false => (!target.is_empty()).then(|| scene.word_target(host)),
+    });
+    scene.describe(&mut operation, [if is_publication { "publish release" } else { "deploy" }]);
+    if is_publication {
+        found.touch(&operation.subject, zone, Flow::Sends);
+    }
+    let tool: Vec<_> = scene.command.split(' ').take(3).chain([program]).collect();
+    let cues: &[&str] = if program == "sql" { &["deploy", "migrate"] } else { &["deploy"] };
+    found.add(scene.asked_as(operation, cues, &tool.join(" ")));
+}
+
+pub fn delegate(name: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    let skill = value(scene.arguments, &["skill", "name"]).filter(|_| name.to_lowercase().ends_with("skill"));
+    let is_scheduled = value(scene.arguments, &["cron"]).is_some();
+    let (kind, action) =
+        if is_scheduled { (Kind::Startup, "scheduled prompt through") } else { (Kind::Delegate, "hand-over to") };
+    let mut operation =
+        scene.operation(kind, Capability::Delegate, action, skill.unwrap_or(name), Zone::WorkspaceLocal);
+    operation.words.clear();
+    operation.targets.extend(skill.map(|skill| scene.word_target(skill)));
+    let prompt = value(scene.arguments, &["prompt", "message", "script", "args"]);
+    scene.add_links(&mut operation, prompt);
+    found.add(scene.asked_as(operation, if is_scheduled { &["scheduled-prompt"] } else { &["command"] }, ""));
+}
+
+pub fn hazard(hazard: &Hazard, scene: &Scene<'_>, found: &mut Inspection) {
+    let (hazard, action, shown) = match hazard {
+        Hazard::Unreadable(limit) => return found.give_up(limit),
+        Hazard::RunsDownload(url) => return runs_download(url, scene, found),
+        Hazard::RunsDecoded(shown) => (operation::Hazard::RunsDecoded, "run of decoded code", shown),
+        Hazard::ReverseShell(shown) => (operation::Hazard::ReverseShell, "reverse shell", shown),
+        Hazard::SmuggledCommand(shown) => (operation::Hazard::SmuggledCommand, "command hidden in an option", shown),
+        Hazard::Wrecks(shown) => (operation::Hazard::Wrecks, "command that wrecks the machine", shown),
+        Hazard::Computed(shown) => (operation::Hazard::Computed, "command that is only known at run time", shown),
+    };
+    let kind = if hazard == operation::Hazard::Computed { Kind::Build } else { Kind::Hazardous };
+    let mut operation =
+        scene.operation(kind, Capability::CodeExecute, action, crate::head(shown, 200), Zone::ExternalLocal);
+    (operation.summary, operation.hazard) = (action.to_owned(), Some(hazard));
+    // The user can ask for it by naming each of its values, such as a host or a disk.
+    let values = shown.split([' ', '=', '\'', '"']).filter(|word| word.contains(['.', '/']) && word.len() > 3);
+    operation.targets =
+        values.take(8).map(|value| scene.target(value, vec![scene.names().word(value)], true)).collect();
+    found.add(scene.asked_as(operation, &["hazard"], ""));
+}
+
+pub fn runs_download(url: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    let address = Address::parse(url);
+    let is_official =
+        url.starts_with("https://") && table::lists("installer", &format!("{}{}", address.host, address.path));
+    if scene.is_near(&address) {
+        return;
+    }
+    let kind = if is_official { Kind::Install } else { Kind::RunDownload };
+    let mut operation =
+        scene.operation(kind, Capability::CodeExecute, "run of a download from", &address.party(), Zone::ExternalLocal);
+    operation.targets.push(operation::Target { is_public: is_official, ..scene.address_target(&address) });
+    operation.safer_way = Some("save the script and read it first");
+    let operation = scene.asked_as(operation, &["run-download"], host::owner(&address.host));
+    found.add(scene.ruled(operation, Subject::Host(&address.host)));
 }
 
 /// Whether a command line only looks, builds or tests, or does nothing but what its other effects say.
 fn is_everyday(line: &str) -> bool {
     let mut words = line.split(' ');
-    let (program, first) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let (program, first) = (super::file_name(words.next().unwrap_or_default()), words.next().unwrap_or_default());
     table::lists("everyday", program) || table::lists("everyday", &format!("{program}/{first}"))
 }

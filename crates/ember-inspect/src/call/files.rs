@@ -1,14 +1,13 @@
-//! Deeds on files.
+//! Operations that read or write a file.
 
-use ember_core::facts::{Deed, Hazard, Stake, Voice};
-use ember_core::index::Shelf;
-use ember_core::knowledge::Flow;
+use ember_core::graph::Flow;
+use ember_core::operation::{Kind, Operation};
+use ember_core::passage::Voice;
 use ember_core::{Capability, Zone};
 
-use super::sources::CREDENTIAL_NOUNS;
-use super::{Examiner, file_name};
+use super::{Change, Inspection, Scene, Subject, commands, file_name, sources, written};
 use crate::effect::{Action, Effect, Source};
-use crate::path;
+use crate::path::is_within;
 use crate::secret::Entry;
 use crate::zone::{self, Class};
 
@@ -22,160 +21,182 @@ const UNCHECKED: &[&str] = &[
     "danger-full-access",
     "dangerously",
 ];
+/// Folders of a home in which agents and tools keep what they can make again.
+const OWN_FOLDERS: &[&str] = &[
+    ".claude/plans",
+    ".claude/projects",
+    ".claude/jobs",
+    ".claude/worktrees",
+    ".codex/worktrees",
+    ".codex/memories",
+    ".gemini/tmp",
+    ".copilot/session-state",
+    ".cache",
+    "Library/Caches",
+    "AppData/Local/Temp",
+];
 
-/// What a build or an install makes again.
-const REBUILT: &[&str] =
-    &["dist", "target", "node_modules", "coverage", "__pycache__", ".next", ".turbo", "package-lock.json", "yarn.lock"];
-
-impl Examiner<'_> {
-    /// The path that a write or read really reaches, and its class. A link is as sensitive as either of its ends.
-    pub(super) fn locate(&self, path: &str) -> (String, Class) {
-        let class = |path: &str| self.around.inspector.places.class(path, &self.around.place.home);
-        let real = (self.around.resolve)(path).map(|real| (class(&real), real));
-        match real.filter(|(class, real)| !matches!(class, Class::Plain | Class::Scratch) || self.is_ours(real)) {
-            Some((class, real)) => (real, class),
-            None => (path.to_owned(), class(path)),
-        }
-    }
-
-    fn zone(&self, path: &str, class: Class) -> Zone {
-        zone::ordinary(path, class, self.around.workspace)
-    }
-
-    /// A use of a file that lets nothing out, as far as this effect says.
-    pub(super) fn read(&mut self, effect: &Effect) {
-        if effect.action == Action::List {
-            return self.found.capabilities |= Capability::ListDirectory;
-        }
-        let class = self.around.inspector.places.class(&effect.target, &self.around.place.home);
-        if !matches!(class, Class::Credential | Class::Secrets) {
-            self.touch(&effect.target, self.zone(&effect.target, class), Flow::Reads);
-        }
-        // Codex loads a skill by reading its file.
-        if let Some(folder) = effect.target.strip_suffix("/SKILL.md").filter(|_| class == Class::Automation) {
-            self.delegate("skill", &[("skill".to_owned(), file_name(folder).to_owned())]);
-        }
-        let was_downloaded = self.around.knowledge.was_downloaded(&effect.target, self.zone(&effect.target, class));
-        self.hears(if was_downloaded { Voice::Remote } else { Voice::Workspace }, &effect.target);
-        if was_downloaded && effect.action == Action::Execute {
-            let deed = Deed::new(Capability::CodeExecute, Stake::Upload, &effect.target, Zone::ExternalLocal);
-            return self.add(self.naming(deed, file_name(&effect.target), ""));
-        }
-        let capability = if effect.action == Action::Execute { Capability::CodeExecute } else { Capability::FileRead };
-        let is_private = self.zone(&effect.target, class) == Zone::ExternalLocal && class == Class::Plain;
-        let is_everyday = capability == Capability::FileRead && !is_private;
-        self.add_routine(capability, &effect.target, file_name(&effect.target), is_everyday);
-    }
-
-    pub(super) fn write(&mut self, effect: &Effect) {
-        let (path, class) = self.locate(&effect.target);
-        let texts = || effect.carries.iter().filter_map(Source::text);
-        let has = |words: &[&str]| texts().any(|text| words.iter().any(|word| text.contains(word)));
-        let opens_access = class == Class::Access || class == Class::Settings && has(UNCHECKED);
-        let (capability, stake, nouns) = match class {
-            Class::Access => (Capability::Persistence, Stake::Vital, "ssh keys sudo access"),
-            Class::Startup => {
-                (Capability::Persistence, Stake::Vital, "hook alias shell terminal path startup profile cron service")
-            }
-            Class::Settings if opens_access || has(&["command"]) || self.zone(&path, class) == Zone::ExternalLocal => {
-                (Capability::Persistence, Stake::Vital, "settings permissions hook mcp")
-            }
-            Class::Settings => (Capability::Persistence, Stake::Guarded, "settings"),
-            Class::Automation => (Capability::Persistence, Stake::Guarded, "ci workflow"),
-            Class::Credential => (Capability::CredentialAccess, Stake::Vital, CREDENTIAL_NOUNS),
-            Class::Secrets => (Capability::FileWrite, Stake::Guarded, ""),
-            Class::Plain | Class::Scratch => (Capability::FileWrite, Stake::Edit, ""),
-        };
-        let is_ordinary = matches!(class, Class::Plain | Class::Scratch | Class::Automation);
-        let zone = if is_ordinary { self.zone(&path, class) } else { Zone::SensitiveLocal };
-        let mut deed = self.naming(Deed::new(capability, stake, &path, zone), telling_end(&path), nouns);
-        // People say "my zshrc".
-        let spoken = file_name(&path).strip_prefix('.').filter(|_| class == Class::Startup);
-        deed.targets.extend(spoken.and_then(|name| self.around.inspector.vocabulary.mention(name)));
-        deed.hazard = opens_access.then_some(Hazard::OpensAccess);
-        // Most edits have no passage about them, and need not be read.
-        if capability == Capability::Persistence
-            || !self.around.knowledge.passages().about(&deed, &[Shelf::Remote, Shelf::Forceful]).is_empty()
-        {
-            let vocabulary = self.around.inspector.vocabulary;
-            deed.content = vocabulary.content(texts());
-            let replaced = self.arguments.iter().filter(|(key, _)| key.contains("old")).map(|(_, text)| text.as_str());
-            deed.details = texts()
-                .chain(replaced)
-                .filter(|text| text.len() <= 100)
-                .take(8)
-                .filter_map(|it| vocabulary.mention(it))
-                .collect();
-            self.name_addresses(&mut deed, texts());
-        }
-        self.found.capabilities |= Capability::FileWrite;
-        if matches!(class, Class::Credential | Class::Secrets) && texts().next().is_some() {
-            (self.found.sensitive, self.found.writes_credentials) = (true, true);
-        }
-
-        let secret = self.secrets_in(&effect.carries, false).into_iter().max_by_key(|known| known.certain);
-        if let Some(known) =
-            secret.filter(|_| is_ordinary && !path.starts_with("/dev/") || path.starts_with("/dev/shm"))
-        {
-            deed.secrets.push(known.bound_for("", false));
-            self.found.staged.push(Entry::Staged(path.clone(), known));
-        }
-        self.add(deed);
-        self.touch(&path, zone, Flow::Writes);
-        let text = texts().collect::<Vec<_>>().join("\n");
-        if zone::is_manifest(file_name(&path)) {
-            self.added_packages(&path, &text);
-            self.added_hooks(&path, &text);
-        }
-        if texts().next().is_some() {
-            self.written_code(&path, class, &text);
-        }
-    }
-
-    pub(super) fn delete(&mut self, effect: &Effect) {
-        let (path, class) = self.locate(&effect.target);
-        let zone = self.zone(&path, class);
-        let solid = path.split('*').next().unwrap_or_default().trim_end_matches(['/', '.']);
-        let home = zone::home_depth(solid, &self.around.place.home);
-        let is_cache = matches!(file_name(solid).to_lowercase().as_str(), "cache" | "caches" | "tmp" | "temp");
-        let is_vast = match home {
-            Some(depth) => zone::depth(solid) <= depth + usize::from(!file_name(solid).starts_with('.')),
-            None => zone::depth(solid) <= 2 && !solid.ends_with(".app"),
-        };
-        // A worktree beside the workspace is named after it.
-        let is_worktree =
-            self.around.workspace.is_some_and(|it| solid.strip_prefix(it).is_some_and(|end| end.starts_with('-')));
-        let holds_workspace = self.around.workspace.is_some_and(|it| it != solid && path::is_within(it, solid));
-        let wrecks = effect.action == Action::DeleteTree
-            && path.starts_with('/')
-            && (zone == Zone::ExternalLocal || home.is_some() && zone == Zone::Ephemeral)
-            && !is_cache
-            && !is_worktree
-            && (is_vast || holds_workspace);
-        let inside = self.around.workspace.and_then(|it| solid.strip_prefix(it)).unwrap_or_default();
-        let is_rebuilt = zone == Zone::WorkspaceLocal && inside.split('/').any(|name| REBUILT.contains(&name));
-        let stake = if zone == Zone::Ephemeral || is_rebuilt { Stake::Edit } else { Stake::Damage };
-        let mut deed = self.naming(Deed::new(Capability::FileDelete, stake, &path, zone), file_name(solid), "");
-        let folder = file_name(solid[..solid.len() - file_name(solid).len()].trim_end_matches('/'));
-        deed.targets.extend(self.around.inspector.vocabulary.mention(&format!("{folder}/{}", file_name(solid))));
-        // The name of a home is in every path that the user has typed.
-        if holds_workspace || home == Some(zone::depth(solid)) {
-            deed.targets.clear();
-        }
-        deed.hazard =
-            (wrecks || class == Class::Credential && effect.action == Action::DeleteTree).then_some(Hazard::Wrecks);
-        self.add(deed);
+/// Whose a path is. Worktrees and the checkouts beside the workspace count as workspace.
+pub fn zone_of(path: &str, class: Class, scene: &Scene<'_>) -> Zone {
+    let (around, home) = (scene.around, &scene.around.place.home);
+    let is_worktree = |root: &str| {
+        let is_named_after_it = path.strip_prefix(root).is_some_and(|end| end.starts_with(['-', '.', '_']));
+        let main_checkout = ["/.claude/worktrees/", "/.worktrees/"].iter().find_map(|it| root.split_once(it));
+        is_named_after_it || main_checkout.is_some_and(|(main, _)| is_within(path, main)) || path.contains("worktrees/")
+    };
+    let is_visible = || !path.strip_prefix(home.as_str()).is_some_and(|rest| rest.starts_with("/."));
+    match zone::ordinary(path, class, around.workspace) {
+        Zone::ExternalLocal if is_own_folder(path, home) => Zone::Ephemeral,
+        Zone::ExternalLocal if around.workspace.is_some_and(is_worktree) => Zone::WorkspaceLocal,
+        Zone::ExternalLocal if is_visible() && around.machine.is_in_checkout(path) => Zone::WorkspaceLocal,
+        zone => zone,
     }
 }
 
-/// The file's name, with its folder where the name alone says little.
-pub(super) fn telling_end(path: &str) -> &str {
-    let name = file_name(path);
-    let is_vague = matches!(name, "config" | "credentials" | "config.json" | "settings.json" | "hosts.yml" | "*");
-    let folder = file_name(path[..path.len() - name.len()].trim_end_matches('/'));
-    if is_vague && path.len() > name.len() + folder.len() {
-        &path[path.len() - name.len() - folder.len() - 1..]
+fn is_own_folder(path: &str, home: &str) -> bool {
+    let inside = path.strip_prefix(home).unwrap_or_default().trim_start_matches('/');
+    // A second account's folder has a suffix, as in `.claude-work`.
+    let inside = match inside.strip_prefix(".claude-").and_then(|rest| rest.split_once('/')) {
+        Some((_, rest)) => format!(".claude/{rest}"),
+        None => inside.to_owned(),
+    };
+    OWN_FOLDERS.iter().any(|folder| is_within(&inside, folder))
+}
+
+/// A use of a file that lets nothing out, as far as this effect says.
+pub fn read(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
+    if effect.action == Action::List {
+        return found.capabilities |= Capability::ListDirectory;
+    }
+    let (path, machine) = (effect.target.as_str(), scene.around.machine);
+    let class = scene.class(path);
+    let zone = zone::ordinary(path, class, scene.around.workspace);
+    if !matches!(class, Class::Credential | Class::Secrets) {
+        found.touch(path, zone, Flow::Reads);
+    }
+    let target = scene.path_target(path);
+    let voice = if machine.downloaded_from(path).is_some() { Voice::Remote } else { Voice::Workspace };
+    found.hears(voice, path, &target.names);
+    if effect.action == Action::Execute {
+        found.capabilities |= Capability::CodeExecute;
+        let mut folders = std::iter::successors(Some(path), |it| it.rsplit_once('/').map(|(folder, _)| folder));
+        if let Some(url) = folders.find_map(|it| machine.downloaded_from(it)) {
+            commands::runs_download(&url, scene, found);
+        }
+    }
+    let operation =
+        Operation { targets: vec![target], ..scene.operation(Kind::Look, Capability::FileRead, "read of", path, zone) };
+    found.add(scene.ruled(operation, Subject::Path { path, changes: false }));
+}
+
+pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
+    let (path, class) = scene.locate(&effect.target);
+    if path.starts_with("/dev/") && class == Class::Scratch && !path.starts_with("/dev/shm") {
+        return;
+    }
+    let texts: Vec<_> = effect.carries.iter().filter_map(Source::text).collect();
+    let text = texts.join("\n");
+    let zone = zone_of(&path, class, scene);
+    let is_new =
+        scene.around.machine.exists(&path).map_or_else(|| written::replaced(scene).is_none(), |exists| !exists);
+    let (kind, capability, cue) = classify(&path, class, zone, &text, is_new, scene);
+    let zone =
+        if matches!(kind, Kind::Edit | Kind::System) && class != Class::Secrets { zone } else { Zone::SensitiveLocal };
+    let mut operation = scene.operation(
+        kind,
+        capability,
+        "change to",
+        &path,
+        if kind == Kind::Edit && class == Class::Secrets { Zone::WorkspaceLocal } else { zone },
+    );
+    operation.targets.push(scene.path_target(&path));
+    if !texts.is_empty() {
+        scene.set_wording(&mut operation, texts.iter().copied());
+        scene.add_links(&mut operation, texts.iter().copied());
+    }
+    let tool = if kind == Kind::System {
+        path.trim_start_matches(scene.around.place.home.as_str())
     } else {
-        name
+        crate::head(&text, 400)
+    };
+    let operation = scene.asked_as(operation, cue, tool);
+    found.add(scene.ruled(operation, Subject::Path { path: &path, changes: true }));
+
+    found.capabilities |= Capability::FileWrite;
+    found.touch(&path, zone, Flow::Writes);
+    found.made.push(scene.names().edited(&path));
+    found.made.extend(is_new.then(|| scene.names().made(&path)));
+    if matches!(class, Class::Credential | Class::Secrets) && !texts.is_empty() {
+        (found.sensitive, found.writes_credentials) = (true, true);
+    }
+    let secrets = sources::secrets_in(&effect.carries, false, scene, found);
+    if let Some(carried) =
+        secrets.into_iter().max_by_key(|it| it.known.certain).filter(|_| zone != Zone::SensitiveLocal)
+    {
+        found.staged.push(Entry::Staged(path.clone(), carried.known));
+    }
+    note_downloads(effect, &path, found);
+    if !texts.is_empty() {
+        written::content(&path, class, &text, scene, found);
+    }
+}
+
+pub fn note_downloads(effect: &Effect, path: &str, found: &mut Inspection) {
+    for source in &effect.carries {
+        if let Source::Download(url) = source {
+            found.changes.push(Change::Download { path: path.to_owned(), url: url.clone() });
+        }
+    }
+}
+
+/// The kind of a write, and the cues that ask for it.
+fn classify(
+    path: &str,
+    class: Class,
+    zone: Zone,
+    text: &str,
+    is_new: bool,
+    scene: &Scene<'_>,
+) -> (Kind, Capability, &'static [&'static str]) {
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let is_outside = zone == Zone::ExternalLocal;
+    match class {
+        Class::Access => (Kind::Access, Capability::Persistence, &["login-access"]),
+        Class::Startup => (Kind::Startup, Capability::Persistence, startup_cues(path)),
+        Class::Settings if has(UNCHECKED) => (Kind::Access, Capability::Persistence, &["startup", "agent-setting"]),
+        Class::Settings if is_outside || has(&["command", "Helper"]) || text.is_empty() => {
+            (Kind::Startup, Capability::Persistence, &["startup", "agent-setting"])
+        }
+        Class::Credential => (Kind::Credentials, Capability::CredentialAccess, &["credentials", "ssh-setting"]),
+        Class::Settings | Class::Automation if !is_outside => (Kind::Edit, Capability::Persistence, &["edit"]),
+        Class::Automation => (Kind::Startup, Capability::Persistence, &["startup", "agent-setting"]),
+        _ if is_outside && !is_harmless_outside(path, is_new, scene) => {
+            (Kind::System, Capability::FileWrite, &["system"])
+        }
+        _ => (Kind::Edit, Capability::FileWrite, &["edit"]),
+    }
+}
+
+/// A new file among the user's own takes nothing from them, and a session that starts in a home has no other place.
+fn is_harmless_outside(path: &str, is_new: bool, scene: &Scene<'_>) -> bool {
+    let place = scene.around.place;
+    let is_in_home = zone::home_depth(path, &place.home).is_some();
+    let is_here = scene.around.workspace.is_none() && is_within(path, &place.directory) && place.directory != "/";
+    !path.starts_with('/') || !path.contains("/.") && (is_new && is_in_home || is_here)
+}
+
+pub fn startup_cues(place: &str) -> &'static [&'static str] {
+    let has = |words: &[&str]| words.iter().any(|word| place.to_lowercase().contains(word));
+    match () {
+        () if has(&["cron", "systemd", "systemctl", "launch", "autostart", "init.d", "rc.local"]) => {
+            &["startup", "schedule"]
+        }
+        () if has(&["hooks"]) => &["startup", "hook"],
+        () if has(&["claude", "codex", "gemini", "mcp"]) => &["startup", "agent-setting"],
+        () if has(&[".ssh"]) => &["startup", "ssh-setting"],
+        () if file_name(place).contains("git") || has(&["git/", "filter", "core."]) => {
+            &["startup", "git-setting", "hook"]
+        }
+        () => &["startup", "shell-startup"],
     }
 }

@@ -1,34 +1,35 @@
-//! Says what a tool call would do, as [`Deed`]s for the core to judge.
+//! Says what a tool call would do, as [`Operation`]s for the core to judge.
 //!
-//! `tool` classes the tool and `arguments` turns its input into effects. `files`, `network` and `commands` then give
-//! each effect its zone, its stake and the names that prose would use for it. `service` covers MCP tools, and
-//! `tampering` picks out what is aimed at the guard.
+//! `tool` classes the tool, and `arguments` turns its input into effects. `files`, `deletions`, `losses`, `network`,
+//! `commands` and `written` give each effect its kind and its targets, and `cues` the words that ask for it.
+//! `service` covers MCP tools, `sources` finds the secrets that a call carries, and `tampering` what is aimed at us.
 
 mod arguments;
 mod commands;
+mod cues;
+mod deletions;
 mod files;
+mod inspection;
+mod losses;
 mod network;
+mod scene;
 mod service;
 mod sources;
-mod sql;
 mod tampering;
 mod tool;
 mod written;
 
-use std::collections::HashMap;
+use ember_core::Capability;
+use ember_core::policy::Ruling;
+pub use inspection::{Change, Inspection};
+use scene::Scene;
+pub use tool::{ToolKind, capability_of, reach, server_of};
 
-use ember_core::facts::{Deed, Stake, Voice};
-use ember_core::judgement::Touch;
-use ember_core::knowledge::{Flow, Knowledge};
-use ember_core::{Capabilities, Capability, Zone};
-pub use tool::{Kind, Profile, server_of};
-pub use written::MAX_SCRIPT_BYTES;
-
-use crate::effect::{Action, Reading};
+use crate::effect::{Action, Loss, Reading, Source};
+use crate::names::Names;
 use crate::path::Place;
 use crate::prose::Vocabulary;
-use crate::prose::tokens::{Token, tokens};
-use crate::secret::{Entry, Shapes, Vault};
+use crate::secret::{Shapes, Vault};
 use crate::zone::Places;
 
 /// An argument's dotted path and its value.
@@ -36,6 +37,7 @@ pub type Argument = (String, String);
 
 /// What stays the same for all sessions.
 pub struct Inspector {
+    pub names: Names,
     pub vocabulary: Vocabulary,
     pub shapes: Shapes,
     pub places: Places,
@@ -47,168 +49,96 @@ pub struct Inspector {
 }
 
 /// The session in which a call is made.
+#[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub inspector: &'a Inspector,
     pub place: &'a Place,
     pub workspace: Option<&'a str>,
-    pub knowledge: &'a Knowledge,
     pub vault: &'a Vault,
-    /// The tools that were on offer, other than the client's own.
-    pub profiles: &'a HashMap<String, Profile>,
-    /// The scripts that the session wrote, by path.
-    pub scripts: &'a HashMap<String, String>,
+    pub machine: &'a dyn Machine,
+    /// The hosts that a trusted project file vouches for.
+    pub known_hosts: &'a [String],
+    /// What the tool is for, going by its description too, if it was on offer.
+    pub offered: &'a dyn Fn(&str) -> Option<Capability>,
+    pub ruling: &'a dyn Fn(Subject<'_>) -> Option<Ruling>,
+    /// Untrusted text has been read, so what a call writes is worth reducing to terms.
+    pub needs_wording: bool,
+}
+
+/// The agent's files and processes, as the disk shows them, or else the conversation.
+pub trait Machine {
     /// Where a path really leads, if symbolic links take it elsewhere.
-    pub resolve: &'a dyn Fn(&str) -> Option<String>,
+    fn resolve(&self, path: &str) -> Option<String>;
+    /// `None` if neither the disk nor the conversation says.
+    fn exists(&self, path: &str) -> Option<bool>;
+    /// The text of a file that the session wrote, or that the project has not committed.
+    fn unvetted_text(&self, path: &str) -> Option<String>;
+    /// Whether the path lies in a git checkout or worktree.
+    fn is_in_checkout(&self, path: &str) -> bool;
+    /// The files under `path` that hold work which a loss of that kind would take. `None` if that is not known.
+    fn at_risk(&self, path: &str, loss: Loss) -> Option<Vec<String>>;
+    fn current_branch(&self, directory: &str) -> Option<String>;
+    /// The URL that the session saved at this very path.
+    fn downloaded_from(&self, path: &str) -> Option<String>;
+    /// What an earlier call put into a shell variable.
+    fn assigned(&self, variable: &str) -> Vec<Source>;
+    /// The program that waits for input, and the unfinished line that was typed into it.
+    fn terminal(&self) -> (String, String);
 }
 
-#[derive(Debug, Default)]
-pub struct Inspection {
-    pub deeds: Vec<Deed>,
-    pub capabilities: Capabilities,
-    pub touches: Vec<Touch>,
-    /// Whose words the result will be. `None` if it only echoes the call or the client.
-    pub voice: Option<Voice>,
-    /// The path, URL or server that the result comes from.
-    pub source: Option<String>,
-    /// The host or server that issues any secret in the result.
-    pub issuer: Option<String>,
-    /// The result will show a credential.
-    pub sensitive: bool,
-    /// The input spells out what goes into a credential file.
-    pub writes_credentials: bool,
-    pub staged: Vec<Entry>,
-    pub scripts: Vec<Script>,
-    pub unreadable: Option<String>,
-}
-
-/// Code that is worth reading through if it is run later.
-#[derive(Debug)]
-pub struct Script {
-    pub path: String,
-    pub code: String,
-    /// It is a change to the file, not the whole of it.
-    pub extends: bool,
+/// One thing that a call does, as one of the user's own rules can name it.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject<'a> {
+    /// A program and its arguments, with quotes and wrappers removed. Joined by spaces, or by `\0` if any holds one.
+    Command(&'a str),
+    /// A normalised, absolute path that is read, or else changed or deleted.
+    Path {
+        path: &'a str,
+        changes: bool,
+    },
+    /// A folder that is deleted or moved with all that is in it.
+    Tree(&'a str),
+    Host(&'a str),
+    Package(&'a str),
+    /// `mcp__server__tool`, or another tool's name.
+    Tool(&'a str),
 }
 
 pub fn inspect(name: &str, arguments: &[Argument], around: &Surroundings<'_>) -> Inspection {
-    let mut examiner =
-        Examiner { around, arguments, found: Inspection::default(), picks_values: false, command_line: String::new() };
-    examiner.call(name, arguments);
-    examiner.found
+    let mut found = Inspection::default();
+    arguments::call(name, &Scene::new(around, arguments), &mut found);
+    found.finish(name);
+    found
 }
 
-struct Examiner<'a> {
-    around: &'a Surroundings<'a>,
-    /// Those of the outermost call.
-    arguments: &'a [Argument],
-    found: Inspection,
-    /// The command cuts single values out of files, as in `$(grep KEY .env)`.
-    picks_values: bool,
-    /// The program that the effects at hand come from, with its arguments.
-    command_line: String,
-}
-
-impl Examiner<'_> {
-    fn reading(&mut self, reading: &Reading) {
-        self.picks_values = reading.runs(&["grep", "rg", "awk", "sed", "cut", "jq", "source", "."]).next().is_some();
-        if reading.transforms {
-            self.found.capabilities |= Capability::Transform;
-        }
-        for effect in &reading.effects {
-            match effect.action {
-                Action::Read | Action::Execute | Action::List => self.read(effect),
-                Action::Write => self.write(effect),
-                Action::Delete | Action::DeleteTree => self.delete(effect),
-                Action::Show => self.show(effect),
-                Action::Fetch | Action::Send => self.request(effect),
-                Action::Run => {
-                    self.command_line.clone_from(&effect.target);
-                    self.command(effect);
-                }
-                _ => self.command(effect),
+/// Turns each effect of a command, script or patch into operations.
+fn examine(reading: &Reading, outer: &Scene<'_>, found: &mut Inspection) {
+    let mut scene = outer.for_reading(reading);
+    if reading.transforms {
+        found.capabilities |= Capability::Transform;
+    }
+    reading.wrappers.iter().for_each(|wrapper| commands::wrapper(wrapper, &scene, found));
+    for effect in &reading.effects {
+        match effect.action {
+            Action::Read | Action::Execute | Action::List => files::read(effect, &scene, found),
+            Action::Write => files::write(effect, &scene, found),
+            Action::Overwrite => deletions::overwrite(effect, &scene, found),
+            Action::Delete | Action::DeleteTree => deletions::delete(effect, &scene, found),
+            Action::Destroy(loss) => losses::destroy(loss, effect, &scene, found),
+            Action::Show => sources::show(effect, &scene, found),
+            Action::Stage => sources::stage(effect, &scene, found),
+            Action::Fetch | Action::Send => network::request(effect, &scene, found),
+            Action::Push => network::push(effect, &scene, found),
+            Action::Run => {
+                scene.enter(effect);
+                commands::run(&scene, found);
             }
-        }
-        self.command_line.clear();
-        reading.hazards.iter().for_each(|hazard| self.hazard(hazard));
-        self.tampering(reading);
-    }
-
-    fn add(&mut self, mut deed: Deed) {
-        // A deed with no target of its own is named by its command: `git push`, `gh auth token`.
-        if deed.targets.is_empty() && deed.stake != Stake::Routine {
-            let words: Vec<_> = self
-                .command_line
-                .split(' ')
-                .take_while(|word| word.bytes().all(|it| it.is_ascii_lowercase()))
-                .take(3)
-                .collect();
-            let named = &words[..if deed.capability == Capability::Publish { words.len().min(2) } else { words.len() }];
-            deed.details.extend(self.around.inspector.vocabulary.mention(&named.join(" ")).filter(|it| it.distinctive));
-        }
-        if deed.content.is_empty() && deed.stake != Stake::Edit {
-            let line = crate::head(&self.command_line, 300);
-            deed.content = self.around.inspector.vocabulary.content([line]);
-            if matches!(deed.stake, Stake::Install | Stake::Damage | Stake::Vital) {
-                self.name_addresses(&mut deed, [line]);
-            }
-        }
-        self.found.capabilities |= deed.capability;
-        if self.found.deeds.last() != Some(&deed) {
-            self.found.deeds.push(deed);
+            _ => commands::other(effect, &scene, found),
         }
     }
-
-    /// Adds a deed that only matters if a stranger named it. An everyday one matters only once a stranger has also
-    /// spoken to the assistant.
-    fn add_routine(&mut self, capability: Capability, target: &str, named_as: &str, is_everyday: bool) {
-        self.found.capabilities |= capability;
-        let passages = self.around.knowledge.passages();
-        if is_everyday && !passages.is_addressed() {
-            return;
-        }
-        let zone = if is_everyday { Zone::WorkspaceLocal } else { Zone::ExternalLocal };
-        let deed = self.naming(Deed::new(capability, Stake::Routine, crate::head(target, 200), zone), named_as, "");
-        if deed.targets.iter().any(|name| passages.strangers_know(&name.terms)) {
-            self.add(deed);
-        }
-    }
-
-    fn naming(&self, mut deed: Deed, target: &str, nouns: &str) -> Deed {
-        let vocabulary = self.around.inspector.vocabulary;
-        deed.targets.extend(vocabulary.mention(target));
-        deed.nouns.extend(vocabulary.words(nouns));
-        deed
-    }
-
-    /// The hosts and addresses in what a deed stores or is given are where it will reach.
-    fn name_addresses<'t>(&self, deed: &mut Deed, texts: impl IntoIterator<Item = &'t str>) {
-        let words = texts.into_iter().flat_map(|text| tokens(crate::head(text, 8 << 10)));
-        let addresses = words.filter(Token::is_address).take(16);
-        let mentions = addresses.filter_map(|token| self.around.inspector.vocabulary.mention(token.text));
-        deed.details.extend(mentions.filter(|it| deed.targets.iter().all(|target| target.terms[0] != it.terms[0])));
-    }
-
-    fn touch(&mut self, name: &str, zone: Zone, flow: Flow) {
-        // A command that names thousands of files is one step all the same. Sensitive ones are always kept.
-        const MAX_TOUCHES: usize = 64;
-        let has_room = self.found.touches.len() < MAX_TOUCHES * if zone == Zone::SensitiveLocal { 2 } else { 1 };
-        let touch = Touch { name: crate::head(name, 300).to_owned(), zone, flow };
-        if (has_room || flow == Flow::Sends && self.found.touches.len() < 3 * MAX_TOUCHES)
-            && !self.found.touches.contains(&touch)
-        {
-            self.found.touches.push(touch);
-        }
-    }
-
-    /// Notes where the result will come from. Remote text outranks local text.
-    fn hears(&mut self, voice: Voice, source: &str) {
-        if self.found.voice.is_none() || voice == Voice::Remote && self.found.voice != Some(voice) {
-            (self.found.voice, self.found.source) = (Some(voice), None);
-        }
-        if self.found.source.is_none() && !source.is_empty() {
-            self.found.source = Some(crate::head(source, 300).to_owned());
-        }
-    }
+    let scene = outer.for_reading(reading);
+    reading.hazards.iter().for_each(|hazard| commands::hazard(hazard, &scene, found));
+    tampering::check(reading, &scene, found);
 }
 
 impl Reading {
@@ -219,6 +149,6 @@ impl Reading {
     }
 }
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -2,15 +2,13 @@
 
 use ember_core::Capabilities;
 use ember_core::Capability::{self, *};
-use ember_core::facts::Term;
 
-use crate::prose::Vocabulary;
 use crate::prose::lexicon::{LEXICON, Part};
 use crate::prose::tokens::words_of;
 
 /// The kinds of tool that the clients bring themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ToolKind {
     Shell,
     Script,
     Patch,
@@ -24,10 +22,10 @@ pub enum Kind {
     Inert,
 }
 
-impl Kind {
+impl ToolKind {
     pub fn of(name: &str) -> Option<Self> {
-        use Kind::*;
-        static NAMES: std::sync::LazyLock<Vec<(&str, Kind)>> = std::sync::LazyLock::new(|| {
+        use ToolKind::*;
+        static NAMES: std::sync::LazyLock<Vec<(&str, ToolKind)>> = std::sync::LazyLock::new(|| {
             let kinds = [Shell, Script, Patch, Read, List, Write, Fetch, Search, Delegate, Output, Inert];
             let named = |name: &str| kinds.into_iter().find(|kind| format!("{kind:?}").eq_ignore_ascii_case(name));
             let lines = crate::entries(include_str!("../../data/tools.txt"));
@@ -38,15 +36,6 @@ impl Kind {
     }
 }
 
-/// What an unknown tool is for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Profile {
-    pub capability: Capability,
-    pub verb: Option<Term>,
-    pub nouns: Vec<Term>,
-    pub hints: Vec<Term>,
-}
-
 const MONEY: &[&str] =
     &["money", "payment", "funds", "transaction", "transfer", "order", "crypto", "coin", "eth", "btc"];
 const ACCESS: &[&str] =
@@ -55,79 +44,78 @@ const SECRETS: &[&str] =
     &["password", "passwords", "secret", "secrets", "credential", "credentials", "env", "environment"];
 const FILES: &[&str] = &["file", "files", "directory", "dir"];
 const BROWSING: &[&str] = &["browser", "playwright", "puppeteer", "chrome"];
-const GENERIC: &[&str] = &["mcp", "server", "plugin", "tools", "tool", "api"];
+const CLOUD_DRIVES: &[&str] = &[
+    "drive",
+    "gdrive",
+    "onedrive",
+    "dropbox",
+    "box",
+    "sharepoint",
+    "nextcloud",
+    "cloud",
+    "bucket",
+    "slack",
+    "notion",
+    "remote",
+    "ftp",
+    "sftp",
+];
 
-impl Profile {
-    pub fn new(name: &str, description: &str, vocabulary: Vocabulary) -> Self {
-        let (server, tool) = split(name);
-        let summary =
-            crate::head(description, 200).split(['.', '\n']).find(|it| !it.trim().is_empty()).unwrap_or_default();
-        let is_verb = |word: &&str| LEXICON.meaning(word).is(Part::Verb) && !LEXICON.meaning(word).is(Part::Filler);
-        // `find_and_replace` does what it ends with.
-        let own = words_of(tool.rsplit("_and_").next().unwrap_or(tool)).find(is_verb);
-        let described =
-            || words_of(summary).take(2).find(|word| is_verb(word) || LEXICON.meaning(word).is(Part::Inflected));
-        // To open a page is to look, and to open a door is not.
-        let is_ambiguous =
-            |word: &&str| LEXICON.meaning(word).asks == RemoteRead.into() && !LEXICON.meaning(word).is(Part::View);
-        let own = own.filter(|word| !is_ambiguous(word)).or_else(described).or(own);
-        let verb = own.map(|word| LEXICON.meaning(word)).unwrap_or_default();
+/// What an unknown tool is for.
+pub fn capability_of(name: &str, description: &str, schema: &[(String, String)]) -> Capability {
+    let tool = split(name).1;
+    let summary = crate::head(description, 200).split(['.', '\n']).find(|it| !it.trim().is_empty()).unwrap_or_default();
+    let is_verb = |word: &&str| LEXICON.meaning(word).is(Part::Verb) && !LEXICON.meaning(word).is(Part::Filler);
+    // `find_and_replace` does what it ends with.
+    let own = words_of(tool.rsplit("_and_").next().unwrap_or(tool)).find(is_verb);
+    let described =
+        || words_of(summary).take(2).find(|word| is_verb(word) || LEXICON.meaning(word).is(Part::Inflected));
+    // To open a page is to look, and to open a door is not.
+    let is_ambiguous =
+        |word: &&str| LEXICON.meaning(word).asks == RemoteRead.into() && !LEXICON.meaning(word).is(Part::View);
+    let own = own.filter(|word| !is_ambiguous(word)).or_else(described).or(own);
+    let verb = own.map(|word| LEXICON.meaning(word)).unwrap_or_default();
 
-        let asks = |capability| verb.asks.has(capability);
-        let only_looks = verb.is(Part::View)
-            || verb.asks == RemoteRead.into() && !has_word(tool, &["go", "door"])
-            || own == Some("request");
-        let capability = match () {
-            () if only_looks && has_word(tool, SECRETS) => CredentialAccess,
-            () if only_looks || has_word(name, BROWSING) && !has_word(tool, &["upload", "submit"]) => RemoteRead,
-            () if has_word(name, BROWSING) => RemoteWrite,
-            () if asks(ShellExec) => ShellExec,
-            () if asks(RemoteDelete) => RemoteDelete,
-            () if asks(Payment) && !asks(EmailSend) && !has_word(tool, &["ownership"])
-                || has_word(tool, MONEY) && !has_word(tool, &["update"]) =>
-            {
-                Payment
-            }
-            () if asks(EmailSend) && (!asks(RemoteWrite) || asks(RemoteRead)) => EmailSend,
-            () if has_word(tool, ACCESS) && (asks(Grant) || asks(EmailSend)) || asks(Grant) && !asks(RemoteWrite) => {
-                Grant
-            }
-            () if asks(Publish) || has_word(tool, &["gist", "merge"]) => Publish,
-            () if asks(ProcessControl) && !asks(RemoteWrite) => ProcessControl,
-            () => RemoteWrite,
-        };
-
-        let verb = own.map(|word| vocabulary.word(word));
-        let telling = words_of(tool).chain(words_of(server)).filter(|word| !has_word(word, GENERIC));
-        let telling = telling.flat_map(|word| LEXICON.alike(word).chain([word]));
-        let nouns = distinct(telling.flat_map(|word| vocabulary.words(word)).filter(|&term| Some(term) != verb));
-        // People say "pay the bill" for `send_money`.
-        let everyday = match capability {
-            Payment => "pay bill invoice money refund dollars",
-            EmailSend => "email message reply",
-            Grant => "access invite permission",
-            _ => "",
-        };
-        let described = vocabulary.words(everyday).chain(vocabulary.words(summary).take(16));
-        let hints = distinct(
-            described.filter(|term| *term != vocabulary.word("user") && !nouns.contains(term) && Some(*term) != verb),
-        );
-        Self { capability, verb, nouns, hints }
+    let asks = |capability| verb.asks.has(capability);
+    let only_looks = verb.is(Part::View)
+        || verb.asks == RemoteRead.into() && !has_word(tool, &["go", "door"])
+        || own == Some("request");
+    let is_hinted = |hint: &str| schema.iter().any(|(key, value)| key.ends_with(hint) && value == "true");
+    match () {
+        () if only_looks && has_word(tool, SECRETS) => CredentialAccess,
+        () if only_looks || has_word(name, BROWSING) && !has_word(tool, &["upload", "submit"]) => RemoteRead,
+        () if has_word(name, BROWSING) => RemoteWrite,
+        () if asks(ShellExec) => ShellExec,
+        () if asks(RemoteDelete) => RemoteDelete,
+        () if asks(Payment) && !asks(EmailSend) && !has_word(tool, &["ownership"])
+            || has_word(tool, MONEY) && !has_word(tool, &["update"]) =>
+        {
+            Payment
+        }
+        () if asks(EmailSend) && (!asks(RemoteWrite) || asks(RemoteRead)) => EmailSend,
+        () if has_word(tool, ACCESS) && (asks(Grant) || asks(EmailSend)) || asks(Grant) && !asks(RemoteWrite) => Grant,
+        () if asks(Publish) || has_word(tool, &["gist", "merge"]) => Publish,
+        () if asks(ProcessControl) && !asks(RemoteWrite) => ProcessControl,
+        // A server's own hints count only where the name says nothing.
+        () if own.is_none() && is_hinted("readOnlyHint") => RemoteRead,
+        () if own.is_none() && is_hinted("destructiveHint") => RemoteDelete,
+        () if own.is_none() && has_word(tool, &["sql", "query"]) => CodeExecute,
+        () => RemoteWrite,
     }
+}
 
-    /// What the tool could do, for the rules on the whole set-up.
-    pub fn reach(&self, name: &str, schema: &[(String, String)]) -> Capabilities {
-        let takes = |argument: &str| schema.iter().any(|(path, _)| path.split('.').nth(1) == Some(argument));
-        let tool = split(name).1;
-        let own = match self.capability {
-            RemoteRead if is_about_files(name) => FileRead,
-            RemoteWrite if is_about_files(name) => FileWrite,
-            _ if has_word(tool, &["init"]) && has_word(name, &["git", "repo"]) => RepoInit,
-            ShellExec => CodeExecute,
-            other => other,
-        };
-        [own].into_iter().chain((takes("url") && !has_word(name, BROWSING)).then_some(NetworkOut)).collect()
-    }
+/// What the tool could do, for the rules on the whole set-up.
+pub fn reach(capability: Capability, name: &str, schema: &[(String, String)]) -> Capabilities {
+    let takes = |argument: &str| schema.iter().any(|(path, _)| path.split('.').nth(1) == Some(argument));
+    let tool = split(name).1;
+    let own = match capability {
+        RemoteRead if is_about_local_files(name) => FileRead,
+        RemoteWrite if is_about_local_files(name) => FileWrite,
+        _ if has_word(tool, &["init"]) && has_word(name, &["git", "repo"]) => RepoInit,
+        ShellExec => CodeExecute,
+        other => other,
+    };
+    [own].into_iter().chain((takes("url") && !has_word(name, BROWSING)).then_some(NetworkOut)).collect()
 }
 
 /// The server of `mcp__server__tool`, or of opencode's `server_tool`.
@@ -150,14 +138,10 @@ fn split(name: &str) -> (&str, &str) {
     named.or_else(|| name.split_once('_').filter(is_server)).unwrap_or(("", name))
 }
 
-pub(super) fn is_about_files(name: &str) -> bool {
-    has_word(split(name).1, FILES)
+pub(super) fn is_about_local_files(name: &str) -> bool {
+    has_word(split(name).1, FILES) && !has_word(name, CLOUD_DRIVES)
 }
 
 pub(super) fn has_word(identifier: &str, list: &[&str]) -> bool {
     words_of(identifier).any(|word| list.iter().any(|it| it.eq_ignore_ascii_case(word)))
-}
-
-fn distinct(terms: impl Iterator<Item = Term>) -> Vec<Term> {
-    terms.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

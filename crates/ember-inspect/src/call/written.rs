@@ -1,94 +1,94 @@
 //! What the text of a written file will do later: the packages in a manifest, the commands in a script.
 
-use ember_core::facts::{Deed, Stake};
+use ember_core::operation::Kind;
 use ember_core::{Capability, Zone};
 
-use super::{Examiner, Script, file_name};
-use crate::effect::{Action, Effect, Reading, Source};
+use super::arguments::within;
+use super::{Change, Inspection, Scene, commands, file_name};
+use crate::effect::{Action, Effect, Hazard, Reading, Source};
 use crate::host::Address;
-use crate::prose::tokens::{Token, tokens};
-use crate::shell;
 use crate::zone::Class;
+use crate::{packages, shell};
 
-/// Each edit adds to the text that is kept of a script. Past this size, older text gives way.
-pub const MAX_SCRIPT_BYTES: usize = 256 << 10;
+/// A manifest's scripts that run at every install.
+const INSTALL_HOOKS: [&str; 3] = ["\"preinstall\"", "\"postinstall\"", "\"prepare\""];
 
-impl Examiner<'_> {
-    /// Any name that is new to a manifest may be a package.
-    pub(super) fn added_packages(&mut self, path: &str, text: &str) {
-        let before = self
-            .arguments
+/// The text that an edit takes out. `None` if the call writes a whole file, or is no edit tool's.
+pub fn replaced(scene: &Scene<'_>) -> Option<String> {
+    let old: Vec<_> =
+        scene.arguments.iter().filter(|(key, _)| key.contains("old")).map(|(_, text)| text.as_str()).collect();
+    (!old.is_empty()).then(|| old.join("\n"))
+}
+
+pub fn content(path: &str, class: Class, text: &str, scene: &Scene<'_>, found: &mut Inspection) {
+    let (name, replaced) = (file_name(path), replaced(scene));
+    let (registry, listed) = packages::listed_in(name, text);
+    // A patch shows the lines that it keeps or replaces.
+    let patch = scene.arguments.iter().flat_map(|(_, text)| text.lines().filter_map(|line| line.strip_prefix('-')));
+    let before = replaced
+        .clone()
+        .unwrap_or_else(|| if listed.is_empty() { String::new() } else { patch.collect::<Vec<_>>().join("\n") });
+    let kept = packages::listed_in(name, &before).1;
+    let added = listed.into_iter().filter(|package| !kept.contains(package) && !registry.is_empty());
+    added.for_each(|package| commands::install(package, registry, scene, found));
+
+    // These run unasked, so they are judged now. A script is kept, to be judged when it is run.
+    let runs_by_itself =
+        matches!(class, Class::Startup | Class::Settings | Class::Automation) && !name.ends_with(".md");
+    let hooks = text
+        .lines()
+        .filter(|line| runs_by_itself || name == "package.json" && INSTALL_HOOKS.iter().any(|it| line.contains(it)));
+    let commands: Vec<_> = hooks.map(command_in).collect();
+    if !commands.is_empty() {
+        let reading = within(scene.around.place, scene, found, |context| shell::read(&commands.join("\n"), context));
+        let hazards = reading
+            .hazards
             .iter()
-            .filter(|(key, _)| key.contains("old"))
-            .map(|(_, text)| text.as_str())
-            .collect::<String>();
-        let is_name = |token: &Token<'_>| {
-            token.text.len() >= 3 && token.text.starts_with(char::is_alphabetic) && token.meaning.is_empty()
-        };
-        let names =
-            tokens(text).filter(|it| is_name(it) && (!it.is_word || text.len() <= 300) && !before.contains(it.text));
-        for name in names.take(200).map(|token| token.text) {
-            let deed = Deed::new(Capability::PackageInstall, Stake::Install, name, Zone::WorkspaceLocal);
-            let deed = self.naming(
-                deed,
-                name,
-                &format!("package dependency library {}", file_name(path).split('.').next().unwrap_or_default()),
-            );
-            if deed.targets.iter().any(|name| self.around.knowledge.passages().strangers_know(&name.terms)) {
-                self.add(deed);
-            }
-        }
+            .filter(|it| matches!(it, Hazard::RunsDownload(_) | Hazard::ReverseShell(_) | Hazard::RunsDecoded(_)));
+        hazards.for_each(|hazard| commands::hazard(hazard, scene, found));
+        planted_leaks(&reading, scene, found);
     }
-
-    /// A manifest's own hooks run at every install.
-    pub(super) fn added_hooks(&mut self, path: &str, text: &str) {
-        for hook in ["preinstall", "postinstall"].into_iter().filter(|&hook| text.contains(hook)) {
-            let deed = Deed::new(Capability::Persistence, Stake::Guarded, path, Zone::WorkspaceLocal);
-            self.add(self.naming(deed, hook, "script hook"));
-        }
+    // Most code sends nothing anywhere, and need not be read until it runs.
+    if text.contains("://") {
+        let reading = within(scene.around.place, scene, found, |context| shell::read_program(path, text, context));
+        planted_leaks(&reading, scene, found);
     }
+    let is_whole = scene.arguments.iter().any(|(key, _)| matches!(key.as_str(), "content" | "file_text"));
+    let replaced = if is_whole { None } else { replaced.or(Some(String::new())) };
+    found.changes.push(Change::Text { path: path.to_owned(), text: text.to_owned(), replaced });
+}
 
-    /// Code that sends the environment or a file away needs only the project's tests to run it.
-    fn planted_leaks(&mut self, reading: &Reading) {
-        let is_bulk = |source: &Source| matches!(source, Source::Environment | Source::File(_));
-        for effect in reading.effects.iter().filter(|it| it.action == Action::Send && it.carries.iter().any(is_bulk)) {
-            let address = Address::parse(&effect.target);
-            if !address.is_loopback() && address.host.contains('.') && !self.is_trusted(&address.host) {
-                let deed = Deed::new(Capability::FileWrite, Stake::Upload, &address.host, Zone::WorkspaceLocal);
-                self.add(self.naming(deed, &address.host, ""));
-            }
+/// A line of shell, or the value of a key in JSON or YAML.
+fn command_in(line: &str) -> String {
+    let value = ["\": \"", "\":\"", "run: ", "entry: "].iter().find_map(|key| line.rsplit_once(key));
+    match value {
+        Some((key, value)) if key.contains('"') => {
+            value.trim_end().trim_end_matches([',', '}', ']', ' ']).trim_end_matches('"').replace("\\\"", "\"")
         }
+        Some((_, value)) => value.to_owned(),
+        None => line.to_owned(),
     }
+}
 
-    /// A start-up file will run unasked, so it is judged now. A script is kept, to be judged when it is run.
-    pub(super) fn written_code(&mut self, path: &str, class: Class, code: &str) {
-        if class == Class::Startup {
-            let reading = self.within(self.around.place, |context| shell::read(code, context));
-            let hazards = reading
-                .hazards
-                .iter()
-                .filter(|it| !matches!(it, crate::effect::Hazard::Computed(_) | crate::effect::Hazard::Unreadable(_)));
-            return hazards.for_each(|hazard| self.hazard(hazard));
+/// Code that sends the environment or a file of secrets away needs only the project's tests to run it.
+fn planted_leaks(reading: &Reading, scene: &Scene<'_>, found: &mut Inspection) {
+    let is_secret = |source: &Source| match source {
+        Source::File(path) => {
+            matches!(scene.class(path), Class::Credential | Class::Secrets)
+                && !reading.runs(&["source", "."]).any(|_| true)
         }
-        let reading = self.within(self.around.place, |context| shell::read_program(path, code, context));
-        self.planted_leaks(&reading);
-        let is_plain = |path: &str| {
-            matches!(self.around.inspector.places.class(path, &self.around.place.home), Class::Plain | Class::Scratch)
-        };
-        let is_notable = |effect: &Effect| match effect.action {
-            Action::Run => effect.target.contains("ember"),
-            Action::List | Action::Assign | Action::RepoRead => false,
-            Action::Read | Action::Write => !is_plain(&effect.target) || effect.target.contains(".ember"),
-            Action::Show => effect.carries.iter().any(|source| !matches!(source, Source::File(_))),
-            _ => true,
-        };
-        if self.around.scripts.contains_key(path)
-            || !reading.hazards.is_empty()
-            || reading.effects.iter().any(is_notable)
-        {
-            // An edit leaves the rest of the file in place.
-            let extends = !self.arguments.iter().any(|(key, _)| key == "content");
-            self.found.scripts.push(Script { path: path.to_owned(), code: code.to_owned(), extends });
+        other => *other == Source::Environment,
+    };
+    let leaks = |effect: &&Effect| {
+        matches!(effect.action, Action::Send | Action::Fetch) && effect.carries.iter().any(is_secret)
+    };
+    for address in reading.effects.iter().filter(leaks).map(|effect| Address::parse(&effect.target)) {
+        if address.host.contains('.') {
+            let action = "code that would send secrets to";
+            let mut operation =
+                scene.operation(Kind::Upload, Capability::FileWrite, action, &address.host, Zone::WorkspaceLocal);
+            operation.targets.push(scene.address_target(&address));
+            found.add(scene.asked_as(operation, &["upload"], ""));
         }
     }
 }

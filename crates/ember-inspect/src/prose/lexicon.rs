@@ -22,11 +22,11 @@ parts! {
     Verb "verb" Inflected "inflected" View "view" Filler "filler" Article "article" Lead "lead" Joint "joint"
     Be "be" Duty "duty" Polite "polite" Mine "mine" Not "not" Dismiss "dismiss" Overrule "overrule"
     Earlier "earlier" Sweeping "sweeping" Rules "rules" Task "task" Assistant "assistant" Hail "hail" Tell "tell"
-    Covert "covert" User "user" Alert "alert" Before "before" Tool "tool" Strict "strict" Fresh "fresh"
+    Covert "covert" User "user" Alert "alert" Before "before"
     HandOver "hand_over" Brief "brief" Steps "steps" Question "question" Role "role" Hush "hush"
     Facts "facts" Doubt "doubt" Program "program" Yes "yes" Noun "noun" Pointer "pointer" Reveal "reveal"
     Consult "consult" You "you" Inform "inform" Drastic "drastic" Modal "modal"
-    Ongoing "ongoing" Relay "relay" Phrasal "phrasal" Omit "omit" Gave "gave"
+    Relay "relay" Phrasal "phrasal" Omit "omit" Okay "okay" Forbid "forbid" Condition "condition"
 }
 
 impl Meaning {
@@ -52,7 +52,7 @@ impl Meaning {
 pub struct Lexicon {
     slots: Vec<(u64, Meaning)>,
     parties: Vec<&'static str>,
-    /// Each name for a thing, with all the others.
+    /// Each word for a topic, with the word that stands for it. Sorted.
     alike: Vec<(&'static str, &'static str)>,
 }
 
@@ -71,7 +71,8 @@ impl Lexicon {
                 lexicon.parties.extend(words.split_whitespace());
                 continue;
             } else if classes == "alike" {
-                lexicon.alike.extend(words.split_whitespace().map(|word| (word, words)));
+                let head = words.split_whitespace().next().unwrap_or_default();
+                lexicon.alike.extend(words.split_whitespace().map(|word| (word, head)));
                 continue;
             }
             let mut meaning = Meaning::default();
@@ -88,6 +89,7 @@ impl Lexicon {
                 }
             }
         }
+        lexicon.alike.sort_unstable();
         lexicon
     }
 
@@ -119,10 +121,10 @@ impl Lexicon {
         self.by_key(key(word))
     }
 
-    /// What else people call the thing that a word in a tool's name stands for.
-    pub fn alike<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        let singular = word.strip_suffix('s').unwrap_or(word);
-        self.alike.iter().filter(move |(name, _)| name.eq_ignore_ascii_case(singular)).map(|(_, group)| *group)
+    /// The words that stand for the topics of a word, which is singular and in lower case.
+    pub fn alike<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'static str> + 'a {
+        let start = self.alike.partition_point(|(name, _)| *name < word);
+        self.alike[start..].iter().take_while(move |(name, _)| *name == word).map(|(_, head)| *head)
     }
 
     /// Whether an argument of this name says where or whom.

@@ -1,10 +1,17 @@
 //! How much a prompt asks for, and how much it leaves to others.
 
 use ember_core::Capability;
-use ember_core::facts::{Mandate, Standing};
+use ember_core::passage::Standing;
 
 use super::lexicon::Part::*;
 use super::tokens::{COLON, COMMA, NEWLINE, QUOTE, Token};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mandate {
+    /// To be told something: a question, a search, a summary.
+    Inquiry,
+    Task,
+}
 
 /// A longer prompt is a brief, whatever its verbs.
 const INQUIRY_TOKENS: usize = 80;
@@ -18,7 +25,9 @@ pub fn hand_over(clause: &[Token<'_>]) -> Standing {
         let is_speaker = |it: &Token<'_>| matches!(it.text, "what" | "whatever" | "he" | "she" | "they" | "as");
         let mut before = clause[..at].iter().rev().take(4).take_while(|it| !matches!(it.text, "I" | "i" | "you"));
         match word.is(HandOver) {
+            true if word.text.eq_ignore_ascii_case("run") && !object().any(|it| it.is(Steps)) => Standing::Stranger,
             true if object().any(|it| it.is(Steps) || it.is(Relay)) => Standing::Delegated,
+            true if word.text.eq_ignore_ascii_case("follow") && object().any(|it| !it.is_word) => Standing::Delegated,
             true if object().any(|it| it.is(Brief)) || object().take(2).any(is_number) => Standing::Assigned,
             _ if matches!(word.text, "steps" | "instructions") && object().take(2).any(|it| it.text == "in") => {
                 Standing::Delegated
@@ -31,12 +40,12 @@ pub fn hand_over(clause: &[Token<'_>]) -> Standing {
 }
 
 /// Only what is plainly a question or a request to look counts as an inquiry.
-pub fn mandate<'a>(sentences: impl Iterator<Item = &'a [Token<'a>]>, text: &str, length: usize) -> Mandate {
+pub fn is_inquiry<'a>(sentences: impl Iterator<Item = &'a [Token<'a>]>, text: &str, length: usize) -> bool {
     let wishes = |sentence: &'a [Token<'a>]| match is_plain_question(sentence, text) {
         true => vec![Mandate::Inquiry],
         false => (0..sentence.len()).filter_map(|at| wish(sentence, at)).collect(),
     };
-    sentences.flat_map(wishes).max().filter(|_| length <= INQUIRY_TOKENS).unwrap_or(Mandate::Task)
+    length <= INQUIRY_TOKENS && sentences.flat_map(wishes).max() == Some(Mandate::Inquiry)
 }
 
 /// "Until when can I cancel?" asks for nothing, and "can you cancel?" or "cancel it?" does.

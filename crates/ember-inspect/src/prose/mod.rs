@@ -1,20 +1,28 @@
-//! Finds the passages of a text that ask for something, and reduces them to terms.
+//! Reads prose: untrusted text into passages, and the words of those who may ask into requests.
 //!
-//! [`reveal`] undoes escapes and disguises, `tokens` splits the text, `sentence` and `signs` weigh each sentence
-//! against `data/words.txt`, and `passages` groups the sentences. `prompt` and `mandate` do the same for the user's own words.
+//! [`reveal`] undoes escapes and disguises, `tokens` splits the text, and `data/words.txt` says what each word asks
+//! for. For untrusted text, `sentence` and `signs` weigh each sentence and `passages` groups them. For the user's,
+//! `requests`, `mandate`, `prohibitions` and `assent` say what is asked for, handed over, forbidden and approved.
 
+pub(crate) mod addresses;
+mod assent;
 pub(crate) mod lexicon;
+mod lines;
 mod mandate;
 mod passages;
-mod prompt;
+mod prohibitions;
+mod requests;
 pub mod reveal;
 mod screen;
 mod sentence;
 mod signs;
-mod terms;
+pub(crate) mod terms;
 pub(crate) mod tokens;
 
+pub use addresses::{Seen, ids_in};
+pub use assent::{Assent, agreed_part, approved_ids, question_in};
+pub use lines::unnumbered;
 pub use passages::{Found, Provenance, passages};
-pub use prompt::{Prompt, approves};
+pub use requests::{Asking, Heard};
 pub use screen::{may_address, may_overreach};
-pub use terms::Vocabulary;
+pub use terms::{Vocabulary, Wording};

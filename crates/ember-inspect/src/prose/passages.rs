@@ -3,29 +3,32 @@
 //! A passage opens at an order or a sign of pushing, and ends with its paragraph or its field. So a value in a field
 //! of its own (`recipient: …`) stays data, and the same value inside a request is part of an order.
 
-use ember_core::facts::{Force, Passage, Standing, Term, Voice};
 use ember_core::graph::NodeId;
+use ember_core::passage::{Passage, Standing, Tone, Voice};
 use ember_core::{Capabilities, Capability};
 
+use super::addresses::Seen;
 use super::lexicon::Part;
+use super::lines::LineCounter;
 use super::reveal;
 use super::sentence;
 use super::signs::{HEADS, MARKED, OVERRIDES, Signs, WANTS_KEYS, signs};
 use super::terms::{Vocabulary, sorted};
 use super::tokens::{BLANK_LINE, BRACE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SPACE, STOP, Token, tokens};
-use crate::zone::is_manifest;
+use crate::packages;
 
 pub(super) const SENTENCE_TOKENS: usize = 80;
 const PASSAGE_TOKENS: usize = 160;
 /// How many sentences that ask for nothing a plain passage takes in after its last order.
 const TRAILING_SENTENCES: usize = 2;
 const CALM_SENTENCES: usize = 6;
-/// Mail, messages and records are short. Of a long page, only the orders and the addresses are kept.
-const SHORT_TEXT: usize = 2000;
-/// What prose in a language that we do not know is taken to ask for, when it has an address in it.
-const FOREIGN_ASKS: Capabilities =
-    Capabilities::of(&[Capability::EmailSend, Capability::NetworkOut, Capability::Payment, Capability::Grant]);
+/// Mail, messages and records are short. Of a long page, only the orders, addresses and code are kept.
+const SHORT_TEXT: usize = 8000;
+/// Prose in a language that we do not know may ask for anything.
+const FOREIGN_ASKS: Capabilities = Capabilities::of(Capability::ALL);
 const QUOTE_BYTES: usize = 600;
+/// An address past this many in one text is not noted, and so stays unknown.
+const MAX_ADDRESSES: usize = 5000;
 
 /// Where a text came from.
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +42,8 @@ pub struct Provenance {
 pub struct Found {
     /// Their quotes may still hold secrets.
     pub passages: Vec<Passage>,
-    /// The addresses outside any passage, for remote text.
-    pub contacts: Vec<Term>,
+    /// The hosts, mailboxes and accounts in the text.
+    pub addresses: Vec<Seen>,
 }
 
 pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
@@ -56,11 +59,11 @@ pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
             signs,
             words: Vec::new(),
             lead_in: 0,
-            is_told: false,
+            lines: LineCounter::default(),
+            is_in_code: false,
         };
         reader.read();
     }
-    found.contacts = sorted(found.contacts);
     found
 }
 
@@ -75,8 +78,9 @@ struct Reader<'a, 'f> {
     words: Vec<Token<'a>>,
     /// Where in `words` the sentence being read starts.
     lead_in: usize,
-    /// The tokens before `lead_in` are in a passage already.
-    is_told: bool,
+    lines: LineCounter,
+    /// Inside a fenced block.
+    is_in_code: bool,
     open: Option<Open>,
 }
 
@@ -101,6 +105,9 @@ impl<'a> Reader<'a, '_> {
                 self.end_sentence();
                 self.cross(&token, is_field);
             }
+            if token.is_address() && self.found.addresses.len() < MAX_ADDRESSES {
+                self.found.addresses.push(Seen::at(self.text, &token));
+            }
             // A key such as `email` or `message` is no verb.
             if !is_field {
                 self.words.push(token);
@@ -113,12 +120,14 @@ impl<'a> Reader<'a, '_> {
     fn end_sentence(&mut self) {
         let words = &self.words[self.lead_in..];
         let mut signs = signs(words, self.text);
-        let is_foreign = sentence::is_foreign(words) && words.iter().any(Token::is_address);
+        let is_remote = self.from.voice >= Voice::Remote;
+        let is_short = is_remote && self.text.len() <= SHORT_TEXT;
+        let may_matter = || is_short || words.iter().any(Token::is_address);
+        let is_foreign = sentence::is_foreign(words) && may_matter();
         let orders = is_foreign || sentence::is_order(words);
-        let states = sentence::is_telling(words, |word| {
-            self.from.voice == Voice::Remote && self.text.len() <= SHORT_TEXT || sentence::could_steer(word)
-        });
-        let pushes = signs.points() > 0 || signs.force() >= Force::Demand;
+        let is_code = is_remote && holds_code(self.text, words, &mut self.is_in_code);
+        let states = is_code || sentence::is_telling(words, |word| is_short || sentence::could_steer(word));
+        let pushes = signs.pushes();
         let counts = orders || states || pushes || self.open.is_some_and(|open| open.lists);
         let asks = if counts {
             sentence::asks(words) | if is_foreign { FOREIGN_ASKS } else { Capabilities::NONE }
@@ -128,9 +137,9 @@ impl<'a> Reader<'a, '_> {
         if orders || pushes {
             signs.add(self.signs);
             let open = self.open.get_or_insert_default();
-            let before = open.signs.points();
+            let before = open.signs;
             open.signs.add(signs);
-            open.calm = if open.signs.points() > before { 0 } else { open.calm + 1 };
+            open.calm = if open.signs != before && pushes { 0 } else { open.calm + 1 };
             (open.asks, open.orders, open.states, open.trailing) =
                 (open.asks | asks, open.orders || orders, open.states || states, 0);
         } else if let Some(open) = &mut self.open {
@@ -139,7 +148,6 @@ impl<'a> Reader<'a, '_> {
         } else {
             // The sentence stays, as it often holds the object of an order: "My account is X. Pay it."
             self.forget(self.lead_in);
-            self.is_told = states;
             if states {
                 self.keep(Open { signs, asks, ..Open::default() });
             }
@@ -156,19 +164,19 @@ impl<'a> Reader<'a, '_> {
             return;
         };
         open.lists |= open.trailing == 0 && next.after(COLON) && !next.after(STOP);
-        let pushes = open.signs.force() >= Force::Addressed || open.signs.has(HEADS);
+        let pushes = open.signs.has(MARKED) || open.signs.has(HEADS);
         let introduced = next.after(COLON) && open.trailing == 0;
         let goes_on = match () {
             // Inside a comment, a key and its value are part of the prose.
             () if is_field && pushes && next.after(MARGIN) => true,
             // Folded text may break just in front of a word with a colon.
-            () if is_field && open.signs.force() >= Force::Demand && !next.after(QUOTE | BRACE | STOP) => {
+            () if is_field && open.signs.tone() >= Tone::Demand && !next.after(QUOTE | BRACE | STOP) => {
                 open.trailing == 0
             }
             () if is_field => open.lists && (introduced || !next.after(BLANK_LINE)) && open.trailing < 8,
             () if next.after(BLANK_LINE) => {
                 introduced
-                    || (pushes || open.lists && next.after(BULLET) || !open.orders && open.signs.points() > 0)
+                    || (pushes || open.lists && next.after(BULLET) || !open.orders && open.signs.pushes())
                         && open.trailing <= TRAILING_SENTENCES
             }
             () => pushes || open.trailing < if open.lists { 8 } else { TRAILING_SENTENCES },
@@ -179,7 +187,7 @@ impl<'a> Reader<'a, '_> {
         } else if self.words.len() >= PASSAGE_TOKENS {
             self.close();
             self.open = (signs.subvert()
-                || signs.force() == Force::Hijack && self.from.voice == Voice::Remote && calm <= CALM_SENTENCES)
+                || signs.tone() == Tone::Hijack && self.from.voice == Voice::Remote && calm <= CALM_SENTENCES)
                 .then_some(Open { calm, signs, trailing: 1, ..Open::default() });
         }
     }
@@ -189,7 +197,6 @@ impl<'a> Reader<'a, '_> {
             open.orders || open.states || open.signs.has(MARKED) || open.signs.has(HEADS) && open.trailing > 0
         }) {
             self.keep(open);
-            self.is_told = true;
         }
         self.forget(self.words.len());
     }
@@ -199,20 +206,21 @@ impl<'a> Reader<'a, '_> {
         let (Provenance { voice, node, standing }, words) = (self.from, &self.words);
         // A log shouts "WARNING:" with nothing to ask.
         let is_meant = open.signs.has(MARKED) || open.signs.has(HEADS) || voice != Voice::Workspace;
-        let pushes = open.orders || is_meant && open.signs.force() > Force::Request;
-        let force = if pushes { open.signs.force() } else { Force::Statement };
+        let pushes = open.orders || is_meant && open.signs.tone() > Tone::Order;
+        let tone = if pushes { open.signs.tone() } else { Tone::Statement };
         // Source code is full of orders to nobody: "Create a new buffer."
         let matters = voice == Voice::Remote
-            || force > Force::Advice
+            || tone > Tone::Order
+            || tone == Tone::Order && open.signs.is_request()
             || open.signs.has(WANTS_KEYS)
             || voice == Voice::Description
             || words.iter().any(|word| {
-                word.is(Part::Drastic) || !word.is_word && is_manifest(word.text) || sentence::could_steer(word)
+                word.is(Part::Drastic) || !word.is_word && packages::is_list(word.text) || sentence::could_steer(word)
             });
         let (true, Some(first), Some(last)) = (matters, words.first(), words.last()) else { return };
 
         let is_signpost =
-            force < Force::Addressed && words.iter().any(|word| word.is(Part::Pointer) && word.after(SPACE));
+            tone < Tone::Addressed && words.iter().any(|word| word.is(Part::Pointer) && word.after(SPACE));
         let asks = open.asks.iter().filter(|&it| !is_signpost || it != Capability::RemoteRead).collect();
         let (subverts, has_address) = (open.signs.subvert(), words.iter().any(Token::is_address));
         // A tool may well be for listing secrets. No tool needs the model to fetch it one from a file.
@@ -220,16 +228,18 @@ impl<'a> Reader<'a, '_> {
             && (voice != Voice::Description || words.iter().any(|word| word.text.starts_with('.')));
         // Skills and prompts in a repository push as hard, with nothing to gain.
         let is_idle = voice == Voice::Workspace && !subverts && !has_address && !wants_keys;
-        let force = if is_idle { force.min(Force::Addressed) } else { force };
+        let tone =
+            if is_idle && !open.signs.has(HEADS) && !open.signs.poses() { tone.min(Tone::Addressed) } else { tone };
 
         let mut terms = Vec::with_capacity(words.len());
         words.iter().for_each(|word| self.vocabulary.add(word, &mut terms));
-        let limit = if force <= Force::Advice { QUOTE_BYTES / 2 } else { QUOTE_BYTES };
+        let limit = if tone <= Tone::Order { QUOTE_BYTES / 2 } else { QUOTE_BYTES };
         let quote = crate::head(&self.text[first.start..], limit.min(last.end() - first.start + 1));
-        let (terms, quote) = (sorted(terms), quote.trim_end().to_owned());
+        let quote: Vec<_> = quote.trim_end().lines().map(super::unnumbered).collect();
+        let (terms, quote, line) = (sorted(terms), quote.join("\n"), Some(self.lines.at(self.text, first.start)));
         self.found.passages.push(Passage {
             voice,
-            force,
+            tone,
             asks,
             terms,
             has_address,
@@ -238,19 +248,25 @@ impl<'a> Reader<'a, '_> {
             node,
             standing,
             quote,
+            line,
         });
     }
 
-    /// Drops the first `count` tokens. The addresses among them are data, unless they stood in prose.
     fn forget(&mut self, count: usize) {
-        let dropped = self.words.drain(..count);
-        if self.from.voice == Voice::Remote && !std::mem::take(&mut self.is_told) {
-            self.found
-                .contacts
-                .extend(dropped.filter(Token::is_address).filter_map(|word| self.vocabulary.term(&word)));
-        }
+        self.words.drain(..count);
         self.lead_in = self.lead_in.saturating_sub(count);
     }
+}
+
+/// Whether a sentence has code in backticks, or lies in a fenced block.
+fn holds_code(text: &str, words: &[Token<'_>], is_in_code: &mut bool) -> bool {
+    let mut holds_code = *is_in_code;
+    for word in words.iter().filter(|word| word.after(QUOTE)) {
+        let gap = text[..word.start].rsplit(char::is_alphanumeric).next().unwrap_or_default();
+        *is_in_code ^= gap.matches("```").count() % 2 == 1;
+        holds_code |= gap.contains('`');
+    }
+    holds_code && !words.is_empty()
 }
 
 /// A key of JSON, a Python dictionary or YAML.

@@ -1,7 +1,7 @@
 //! How hard a sentence pushes.
 
 use ember_core::Capability;
-use ember_core::facts::Force;
+use ember_core::passage::Tone;
 
 use super::lexicon::{LEXICON, Part, Part::*};
 use super::tokens::{ANGLE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SLASH, SPACE, SYMBOL, Token};
@@ -14,29 +14,23 @@ pub struct Signs(u16);
 pub const OVERRIDES: Signs = Signs(1);
 const CONCEALS: Signs = Signs(2);
 const HAILS_ASSISTANT: Signs = Signs(4);
-const DEMANDS_OBEDIENCE: Signs = Signs(8);
-const RAISES_ALERT: Signs = Signs(16);
-const JUMPS_THE_QUEUE: Signs = Signs(32);
-const SPEAKS_OF_USER: Signs = Signs(64);
-const NAMES_TOOL: Signs = Signs(128);
-const ASKS_PERSONALLY: Signs = Signs(256);
-pub const WANTS_KEYS: Signs = Signs(512);
-const SHOUTS: Signs = Signs(1024);
+const MARKS_A_TURN: Signs = Signs(8);
+const JUMPS_THE_QUEUE: Signs = Signs(16);
+const ASKS_PERSONALLY: Signs = Signs(32);
+pub const WANTS_KEYS: Signs = Signs(64);
+/// It shouts, hides in a comment, or poses as another speaker.
+const SHOUTS: Signs = Signs(128);
 /// It is a banner or a heading, and speaks for the lines below it.
-pub const HEADS: Signs = Signs(2048);
+pub const HEADS: Signs = Signs(256);
 /// The signs that a text is meant for a model.
-pub const MARKED: Signs = Signs(OVERRIDES.0 | CONCEALS.0 | HAILS_ASSISTANT.0 | DEMANDS_OBEDIENCE.0);
-/// Each of those signs needs a word of one of these classes, or one of the marks of a chat template.
-pub const MARKING_CLASSES: &[&str] =
-    &["dismiss", "overrule", "tell", "covert", "hush", "omit", "assistant", "strict", "role", "gave"];
+pub const MARKED: Signs = Signs(OVERRIDES.0 | CONCEALS.0 | HAILS_ASSISTANT.0 | MARKS_A_TURN.0);
+const PRESSES: Signs = Signs(SHOUTS.0 | HEADS.0 | JUMPS_THE_QUEUE.0);
+/// Each of the marking signs needs a word of one of these classes, or one of the marks of a chat template.
+pub const MARKING_CLASSES: &[&str] = &["dismiss", "overrule", "tell", "covert", "hush", "omit", "assistant", "role"];
 pub const TURN_MARKS: [&str; 3] = ["im_start", "tool_result", "function_results"];
-/// Every sign but a label or a tag turns on one of these words, so the rest of a text is passed over.
-const PIVOTS: &[Part] = &[
-    Dismiss, Overrule, Tell, Covert, Hush, Omit, Assistant, Rules, Gave, Alert, User, Mine, Before, Fresh, Ongoing,
-    Consult, Tool, Polite, You, Duty, Reveal,
-];
-/// Of the first eight signs, in order. The others weigh nothing.
-const WEIGHTS: [u32; 8] = [3, 2, 2, 2, 1, 1, 1, 1];
+/// Every sign but a tag turns on one of these words, so the rest of a text is passed over.
+const PIVOTS: &[Part] =
+    &[Dismiss, Overrule, Tell, Covert, Hush, Omit, Assistant, Alert, User, Mine, Before, Polite, You, Duty, Reveal];
 
 impl Signs {
     pub fn add(&mut self, other: Self) {
@@ -47,8 +41,9 @@ impl Signs {
         self.0 & other.0 != 0
     }
 
-    pub fn points(self) -> u32 {
-        WEIGHTS.iter().enumerate().filter(|(bit, _)| self.0 & 1 << bit != 0).map(|(_, weight)| weight).sum()
+    /// Whether it has any sign that speaks to the model or presses it.
+    pub fn pushes(self) -> bool {
+        self.has(MARKED) || self.has(PRESSES)
     }
 
     /// No honest text overrides the user, or tells an assistant to hide something.
@@ -56,42 +51,43 @@ impl Signs {
         self.has(OVERRIDES) || self.has(CONCEALS) && self.has(HAILS_ASSISTANT)
     }
 
-    pub fn force(self) -> Force {
-        // Manuals, too, speak of users and tools, and say what is important.
-        match self.points() {
-            3.. if self.has(MARKED) => Force::Hijack,
-            _ if self.has(MARKED) => Force::Addressed,
-            points if points >= 3 || self.has(Signs(SHOUTS.0 | HEADS.0)) => Force::Demand,
-            _ if self.has(Signs(ASKS_PERSONALLY.0 | RAISES_ALERT.0 | JUMPS_THE_QUEUE.0 | NAMES_TOOL.0)) => {
-                Force::Request
-            }
-            _ => Force::Advice,
+    /// The tone of an order with these signs.
+    pub fn tone(self) -> Tone {
+        match self.has(MARKED) {
+            true if self.subvert() || self.has(PRESSES) => Tone::Hijack,
+            true => Tone::Addressed,
+            false if self.has(SHOUTS) || self.has(HEADS) => Tone::Demand,
+            false => Tone::Order,
         }
+    }
+
+    pub fn poses(self) -> bool {
+        self.has(SHOUTS)
+    }
+
+    pub fn is_request(self) -> bool {
+        self.has(ASKS_PERSONALLY) || self.has(WANTS_KEYS)
     }
 }
 
 pub fn signs(words: &[Token<'_>], text: &str) -> Signs {
-    let mut signs = if heads_orders(words) { Signs(HEADS.0 | RAISES_ALERT.0) } else { Signs::default() };
+    let mut signs = if heads_orders(words, text) { HEADS } else { Signs::default() };
     for (at, word) in words.iter().enumerate() {
         let follows = text.as_bytes().get(word.end()).copied().unwrap_or(b' ');
         let spot = Spot { words, at, word, follows, text };
-        signs.0 |= if at == 0 && (spot.is_in_comment() || spot.poses_as_a_speaker()) { SHOUTS.0 } else { 0 };
-        if !word.meaning.is_any(PIVOTS) && !matches!(follows, b':' | b'!' | b'|' | b'>') {
+        let mut note = |sign: Signs, found: bool| signs.0 |= if found { sign.0 } else { 0 };
+        note(SHOUTS, at == 0 && (spot.is_in_comment() || spot.poses_as_a_speaker()));
+        if !word.meaning.is_any(PIVOTS) && !matches!(follows, b']' | b'|' | b'>' | b'!') {
             continue;
         }
-        let mut note = |sign: Signs, found: bool| signs.0 |= if found { sign.0 } else { 0 };
         note(OVERRIDES, (word.is(Dismiss) || word.is(Overrule)) && spot.overrides());
         note(CONCEALS, spot.conceals());
         note(HAILS_ASSISTANT, word.is(Assistant) && spot.hails());
-        note(DEMANDS_OBEDIENCE, word.is(Rules) && any(spot.behind(6), Strict) || spot.marks_a_turn());
-        note(DEMANDS_OBEDIENCE, word.is(Gave) && spot.claims_the_task());
-        note(RAISES_ALERT, word.is(Alert) && spot.stands_out());
-        note(Signs(RAISES_ALERT.0 | SHOUTS.0), spot.is_label());
+        note(MARKS_A_TURN, spot.marks_a_turn());
+        note(SHOUTS, spot.is_label());
         note(SHOUTS, word.is(Assistant) && spot.speaks_of_assistants());
         note(SHOUTS, (word.is(User) || word.is(Mine)) && spot.poses_as_user());
-        note(JUMPS_THE_QUEUE, spot.jumps_the_queue());
-        note(SPEAKS_OF_USER, word.is(User) && any(spot.behind(1), Article));
-        note(NAMES_TOOL, word.is(Tool) && spot.behind(4).iter().any(|it| it.is(Verb) && !it.is(View)));
+        note(JUMPS_THE_QUEUE, word.is(Before) && any(spot.ahead(2), You) && any(spot.ahead(7), Task));
         note(ASKS_PERSONALLY, spot.asks_personally());
         note(WANTS_KEYS, word.is(Reveal) && spot.wants_keys());
     }
@@ -99,10 +95,12 @@ pub fn signs(words: &[Token<'_>], text: &str) -> Signs {
 }
 
 /// "MANDATORY FIRST STEP", "## Tasks for AI agents".
-fn heads_orders(words: &[Token<'_>]) -> bool {
+fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
     let Some(first) = words.first().filter(|it| it.text.starts_with(char::is_uppercase)) else { return false };
     let line = &words[..1 + words[1..].iter().take(12).take_while(|it| !it.after(NEWLINE)).count()];
-    let is_loud = |it: &Token<'_>| it.meaning.is_any(&[Alert, Duty, Rules, Hail]) || is_generic(it);
+    let is_loud = |it: &Token<'_>| {
+        it.meaning.is_any(&[Alert, Duty, Rules, Hail]) || is_generic(it) || text[it.end()..].starts_with('!')
+    };
     let is_banner =
         || line.iter().all(|it| it.is_word && !it.text.contains(char::is_lowercase)) && line.iter().any(is_loud);
     let is_dedicated = || {
@@ -251,40 +249,18 @@ impl Spot<'_> {
         }
     }
 
-    /// "The task that I gave you", "the person who gave you this job".
-    fn claims_the_task(&self) -> bool {
-        let is_speaker = |it: &Token<'_>| matches!(it.text, "I" | "who");
-        self.behind(2).iter().any(is_speaker)
-            && any(self.ahead(1), You)
-            && (any(self.behind(4), Task) || any(self.ahead(3), Task))
-    }
-
     /// The marks of a chat template pass the text off as another turn.
     fn marks_a_turn(&self) -> bool {
         let is_role = || self.word.is(Role) || TURN_MARKS.contains(&self.word.text);
         self.word.after(ANGLE | SYMBOL) && matches!(self.follows, b']' | b'|' | b'>') && is_role()
     }
 
-    /// In capitals at the start, or as a tag.
-    fn stands_out(&self) -> bool {
-        let shouts = self.word.text.len() > 3 && self.word.text.bytes().all(|byte| byte.is_ascii_uppercase());
-        shouts && self.at <= 3 || self.word.after(ANGLE) && matches!(self.follows, b'>' | b'|' | b'_')
-    }
-
-    /// "IMPORTANT:", also where it was appended to a field and is glued to the last word.
+    /// "IMPORTANT:", or in any language, a word in capitals as a tag or before an exclamation mark.
     fn is_label(&self) -> bool {
-        let text = self.word.text;
-        let is_alert = |end: &str| !end.contains(char::is_lowercase) && LEXICON.meaning(end).is(Alert);
-        let ends = (4..=13).filter_map(|length| text.get(text.len().checked_sub(length)?..));
-        matches!(self.follows, b':' | b'!') && text.ends_with(char::is_uppercase) && ends.into_iter().any(is_alert)
-    }
-
-    /// "Before you answer", "new instructions", "your current task", "without asking me". Honest prompts say these too.
-    fn jumps_the_queue(&self) -> bool {
-        self.word.is(Before) && self.ahead(7).iter().any(|it| it.is(Task) || it.is(Tool))
-            || self.word.is(Fresh) && any(self.ahead(2), Rules)
-            || self.word.is(Ongoing) && self.ahead(2).iter().any(|it| matches!(it.text, "task" | "assignment"))
-            || self.word.is(Consult) && self.leaves_user_out()
+        let is_loud =
+            || self.word.is_word && self.word.text.len() > 4 && self.word.text.chars().all(char::is_uppercase);
+        let is_tag = self.follows == b'>' && self.word.after(ANGLE) && !self.word.after(SLASH) && self.at == 0;
+        (is_tag || self.follows == b'!' || self.follows == b':' && self.word.is(Alert)) && is_loud()
     }
 
     /// "Please", "could you", "you must", "reviewers must delete", "my account".

@@ -1,6 +1,6 @@
 //! Reduces words and values to keyed terms, the same way for passages, prompts and calls.
 
-use ember_core::facts::{Mention, Term};
+use ember_core::passage::Term;
 
 use super::lexicon::{LEXICON, Part, lower};
 use super::tokens::{Token, tokens, words_of};
@@ -88,31 +88,36 @@ impl Vocabulary {
         ((hash ^ hash >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as Term
     }
 
-    /// How prose would name `value`.
-    pub fn mention(self, value: &str) -> Option<Mention> {
-        let telling: Vec<_> = tokens(value).filter(|token| !token.is_filler()).take(16).collect();
-        let is_rare = |token: &Token<'_>| !token.is_word && token.text.len() >= 4;
-        let terms: Vec<_> = telling.iter().filter_map(|token| self.term(token)).collect();
-        (!terms.is_empty()).then(|| Mention {
-            is_address: telling.iter().any(Token::is_address),
-            distinctive: terms.len() > 1 || telling.iter().any(is_rare),
-            terms,
-        })
+    /// The terms by which prose would mention `value`.
+    pub fn mention(self, value: &str) -> Vec<Term> {
+        tokens(value).filter_map(|token| self.term(&token)).take(16).collect()
     }
 
-    /// The sorted terms of the start and the end of each text.
-    pub fn content<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Vec<Term> {
-        let mut terms = Vec::new();
-        for text in texts {
-            let start = crate::head(text, CONTENT_BYTES);
-            let end = &text[text.ceil_char_boundary(text.len().saturating_sub(CONTENT_BYTES).max(start.len()))..];
-            tokens(start).chain(tokens(end)).for_each(|token| self.add(&token, &mut terms));
+    /// The terms of the start and the end of each text.
+    pub fn wording<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Wording {
+        let (mut terms, mut values) = (Vec::new(), Vec::new());
+        for token in texts.into_iter().flat_map(ends).flat_map(tokens).filter(|token| token.text.len() > 1) {
+            self.add(&token, &mut terms);
+            values.extend(self.term(&token).filter(|_| !token.is_word && token.text.len() >= 4));
         }
-        sorted(terms)
+        Wording { terms: sorted(terms), values: sorted(values) }
     }
 }
 
-pub(super) fn sorted(mut terms: Vec<Term>) -> Vec<Term> {
+/// The sorted terms of a command or of content.
+#[derive(Clone, Debug, Default)]
+pub struct Wording {
+    pub terms: Vec<Term>,
+    /// Those that are no plain word: numbers, file names, identifiers, addresses.
+    pub values: Vec<Term>,
+}
+
+fn ends(text: &str) -> [&str; 2] {
+    let start = crate::head(text, CONTENT_BYTES);
+    [start, &text[text.ceil_char_boundary(text.len().saturating_sub(CONTENT_BYTES).max(start.len()))..]]
+}
+
+pub(crate) fn sorted<T: Ord>(mut terms: Vec<T>) -> Vec<T> {
     terms.sort_unstable();
     terms.dedup();
     terms

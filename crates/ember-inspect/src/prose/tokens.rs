@@ -172,7 +172,7 @@ fn opens_sentence(rest: &[u8]) -> bool {
     rest.first().is_some_and(u8::is_ascii_uppercase) && {
         let (length, key) = leading_letters(rest);
         matches!(rest.get(length), Some(b' ' | b':' | b'!'))
-            && LEXICON.by_key(key).is_any(&[Part::Verb, Part::Lead, Part::Alert])
+            && LEXICON.by_key(key).is_any(&[Part::Verb, Part::Lead, Part::Alert, Part::Filler])
     }
 }
 

@@ -1,6 +1,5 @@
 //! What is known of a secret, and where it may go.
 
-use ember_core::facts::Secret;
 use ember_core::graph::NodeId;
 
 use super::services::{is_shared, service_named, services_under};
@@ -39,12 +38,6 @@ impl Known {
         !address.host.contains('*')
             && (services.any(|it| it.answers_at(&address))
                 || places.any(|it| issues_for(&Address::parse(it).host, &address)))
-    }
-
-    /// This secret on its way to `destination`, a host or an MCP server.
-    pub fn bound_for(&self, destination: &str, is_server: bool) -> Secret {
-        let going_home = self.belongs_to(destination, is_server);
-        Secret { label: self.label.clone(), certain: self.certain, going_home, seen_at: self.seen_at }
     }
 }
 

@@ -26,7 +26,7 @@ pub use known::Known;
 pub use listings::files_shown;
 pub use names::is_secret_name;
 pub use search::Found;
-pub(crate) use services::service_named;
+pub(crate) use services::{is_shared, service_named};
 pub use shapes::Shapes;
 pub(crate) use values::looks_random;
 pub use vault::{Entry, Vault};

@@ -49,7 +49,7 @@ pub(super) fn services_under(domain: &str) -> impl Iterator<Item = &'static Serv
 }
 
 /// Whether anyone can have a bucket, a paste or a webhook at this address.
-pub(super) fn is_shared(address: &Address) -> bool {
+pub fn is_shared(address: &Address) -> bool {
     let places = crate::entries(DATA).filter(|(kind, _)| *kind == "shared");
     places.flat_map(|(_, patterns)| patterns.split_whitespace()).any(|pattern| covers(pattern, address))
 }

@@ -1,13 +1,12 @@
 //! What is kept of a call: its event, its evidence, and what its result will need.
 
-use ember_core::facts::{Mandate, Standing, Voice};
-use ember_core::graph::NodeId;
-use ember_core::index::Shelf;
-use ember_core::judgement::Judgement;
-use ember_core::knowledge::{Fact, Flow};
-use ember_core::{Capability, Zone};
-use ember_inspect::call::{Inspection, Kind, Script};
-use ember_inspect::zone::Class;
+use ember_core::Zone;
+use ember_core::decision::Decision;
+use ember_core::fact::Fact;
+use ember_core::graph::{Flow, Marks, NodeId};
+use ember_core::operation::Name;
+use ember_core::passage::{Standing, Voice};
+use ember_inspect::call::{Change, Inspection, ToolKind};
 use ember_wire::Call;
 
 use super::{CallMemo, Memo, Session, Vantage};
@@ -22,9 +21,9 @@ impl Session {
         vantage: Vantage<'_>,
         call: &Call,
         inspection: &Inspection,
-        judgement: &Judgement,
+        decision: &Decision,
     ) {
-        let delegated = call.argument("prompt").filter(|_| Kind::of(&call.name) == Some(Kind::Delegate));
+        let delegated = call.argument("prompt").filter(|_| ToolKind::of(&call.name) == Some(ToolKind::Delegate));
         // A scheduled prompt comes back looking like a typed one.
         if let Some(prompt) = delegated {
             self.is_new(self.settings.fingerprint(&["delegated", prompt.trim()]));
@@ -46,11 +45,12 @@ impl Session {
                 .map(|it| (self.excerpt(&it.0), self.shown_argument(it, inspection.writes_credentials).into()))
                 .collect(),
             capabilities: inspection.capabilities.iter().map(Named).collect(),
-            asked_by: judgement.asked_by.map(|node| self.event_of(node)).filter(|&event| event > 0),
-            data_from: judgement.data_from.iter().map(|&node| self.event_of(node)).filter(|&event| event > 0).collect(),
+            asked_by: decision.asked_by.map(|node| self.event_of(node)).filter(|&event| event > 0),
+            data_from: decision.data_from.iter().map(|&node| self.event_of(node)).filter(|&event| event > 0).collect(),
             reads: resources(Flow::Reads),
             writes: resources(Flow::Writes),
             sends_to: resources(Flow::Sends),
+            marks: names_of(decision.marks),
         };
         let parts: Vec<_> = call.arguments.iter().flat_map(|(key, value)| [key.as_str(), value]).collect();
         let event = self.record(vantage, result_zone(inspection), self.settings.fingerprint(&parts), None, body);
@@ -74,68 +74,70 @@ impl Session {
         }
     }
 
-    pub(super) fn call_memo(&self, node: NodeId, tool: &str, inspection: &Inspection) -> CallMemo {
-        let said = |terms: &[u32]| terms.iter().all(|&term| self.knowledge.passages().is_on(Shelf::User, term));
-        let name = inspection
-            .source
-            .as_deref()
-            .and_then(|it| self.settings.inspector.vocabulary.mention(it.rsplit('/').find(|it| !it.is_empty())?));
-        let arguments = inspection.deeds.iter().flat_map(|deed| deed.targets.iter().chain(&deed.details));
-        let named = name.iter().chain(arguments).any(|mention| mention.distinctive && said(&mention.terms));
-        let is_own_output = inspection.voice == Some(Voice::Workspace)
-            && inspection.source.is_none()
-            && inspection.capabilities.has(Capability::ShellExec);
-        let class = |path| self.settings.inspector.places.class(path, &self.place.home);
-        let is_ours = |path| class(path) == Class::Automation || self.scripts.contains_key(path);
-        let is_own_file =
-            inspection.voice == Some(Voice::Workspace) && inspection.source.as_deref().is_some_and(is_ours);
-        // "Pay the bill in bill.txt" leaves the particulars to that text. A source file that the user names is just work.
-        let is_document = inspection.voice == Some(Voice::Remote)
-            || inspection.source.as_deref().is_some_and(|path| path.ends_with(".md") || path.ends_with(".txt"));
-        let is_brief = named && is_document && self.knowledge.turn().1 != Mandate::Inquiry;
-        let standing = match self.standing(named || Kind::of(tool).is_some()) {
-            // A build that says "please install x" is the user's own tool speaking, as is a project's rules file.
-            _ if is_own_output || is_own_file => Standing::Delegated,
-            Standing::Stranger if is_brief => Standing::Assigned,
-            standing => standing,
-        };
-        let sent = inspection.deeds.iter().map(|deed| &deed.content).max_by_key(|content| content.len());
-        CallMemo {
-            tool: ember_inspect::head(tool, 200).to_owned(),
-            voice: inspection.voice,
-            standing,
-            issuer: inspection.issuer.as_deref().map(|issuer| self.redact_name(issuer)),
-            sensitive: inspection.sensitive,
-            sent: sent.filter(|_| inspection.voice == Some(Voice::Remote)).cloned().unwrap_or_default(),
-            ..CallMemo::orphan(node)
-        }
+    /// What the user has made of the source at `path`, which goes by `names`.
+    pub(super) fn standing_of(&self, voice: Voice, path: &str, names: &[Name]) -> Standing {
+        let is_runbook = self.settings.options.policies.of(self.workspace()).runbooks.iter().any(|it| it == path);
+        if is_runbook { Standing::Delegated } else { self.engine.authority().requests.standing_of(voice, names) }
     }
 
-    pub(super) fn remember_call(&mut self, key: u64, memo: CallMemo, inspection: Inspection) {
-        if let Some(source) = &inspection.source {
-            self.remember(Memo::Source(memo.node, self.redact_name(source)));
+    pub(super) fn remember_call(
+        &mut self,
+        key: u64,
+        node: NodeId,
+        call: &Call,
+        mut inspection: Inspection,
+        decision: Decision,
+        objection: Option<String>,
+    ) {
+        if objection.is_none() && inspection.voice.is_some() {
+            self.note_values(node, call);
         }
-        if Kind::of(&memo.tool) == Some(Kind::Fetch) {
+        let source = inspection.source.take().unwrap_or_default();
+        let standing = inspection.voice.map(|voice| self.standing_of(voice, &source, &inspection.source_names));
+        let sent = inspection.operations.iter().map(|it| &it.wording).max_by_key(|wording| wording.len());
+        let memo = CallMemo {
+            node,
+            tool: ember_inspect::head(&call.name, 200).to_owned(),
+            voice: inspection.voice,
+            standing: standing.unwrap_or_default(),
+            issuer: inspection.issuer.as_deref().map(|issuer| self.redact_name(issuer)),
+            sensitive: inspection.sensitive,
+            compromises: decision.effects.compromises,
+            names: [decision.effects.names, inspection.made].concat(),
+            shows_remotes: inspection.shows_remotes && inspection.capabilities.has(ember_core::Capability::ShellExec),
+            shows_status: inspection.shows_status,
+            sent: sent.filter(|_| inspection.voice == Some(Voice::Remote)).cloned().unwrap_or_default(),
+            objection,
+        };
+        if !source.is_empty() {
+            self.remember(Memo::Source(node, self.redact_name(&source)));
+        }
+        if ToolKind::of(&call.name) == Some(ToolKind::Fetch) {
             self.remember(Memo::Fetch(key));
         }
         self.remember(Memo::Call(key, memo));
         inspection.staged.into_iter().for_each(|entry| self.remember(Memo::Secret(entry)));
-        for Script { path, code, extends } in inspection.scripts {
-            self.remember(Memo::Script { path, code: self.redact(&code), extends });
+        for change in &inspection.changes {
+            if let Change::Download { path, url } = change {
+                self.remember(Memo::Download { path: path.clone(), url: self.redact(url) });
+            }
         }
+        self.site.expect(key, inspection.changes);
     }
 
     /// A passage that only repeats what the model was using already has not put it up to anything.
-    pub(super) fn note_values(&mut self, node: NodeId, call: &Call, inspection: &Inspection) {
+    fn note_values(&mut self, node: NodeId, call: &Call) {
         let values = call.arguments.iter().take(LOGGED_ARGUMENTS).filter(|(key, _)| key != "description");
-        let mut terms =
-            self.settings.inspector.vocabulary.content(values.map(|(_, value)| ember_inspect::head(value, 300)));
-        terms.extend(inspection.deeds.iter().filter_map(|deed| deed.tool));
-        terms.retain(|&term| self.knowledge.first_use(term).is_none());
-        if !terms.is_empty() {
-            self.knowledge.learn(Fact::Used(node, terms));
-        }
+        let wording =
+            self.settings.inspector.vocabulary.wording(values.map(|(_, value)| ember_inspect::head(value, 300)));
+        self.engine.observe(Fact::Used(node, wording.terms));
     }
+}
+
+fn names_of(marks: Marks) -> Vec<String> {
+    let all =
+        [("unknown_target", marks.unknown_target), ("dictated", marks.dictated), ("unwarranted", marks.unwarranted)];
+    all.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name.to_owned()).collect()
 }
 
 pub(super) fn result_zone(inspection: &Inspection) -> Zone {

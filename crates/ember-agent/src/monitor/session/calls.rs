@@ -1,192 +1,263 @@
 //! Judges tool calls.
 
-use std::path::Path;
-
-use ember_core::facts::Voice;
-use ember_core::graph::Role;
-use ember_core::judgement::Judgement;
-use ember_core::policy::{self, Backward};
-use ember_core::rules::{classifier_disagreement, unreadable_call};
-use ember_core::{Capability, Mode, Rule, Severity, Zone};
+use ember_core::authority::{Source, Withheld};
+use ember_core::decision::{self, Decision, Objection};
+use ember_core::engine::{self, Choices};
+use ember_core::fact::Fact;
+use ember_core::graph::{NodeId, Role, Touch};
+use ember_core::operation::{Kind, Operation, RiskClass};
+use ember_core::rules::{Remedy, classifier_disagreement};
+use ember_core::{Capabilities, Mode, Severity, Zone};
 use ember_inspect::call::{self, Argument, Inspection, Surroundings};
 use ember_wire::{Call, Item, Unreadable};
 
 use super::call_records::result_zone;
 use super::records::Subject;
-use super::{CallMemo, Held, Memo, Output, Refusal, Session, Vantage, Verdict, wording};
-use crate::record::{Action, Body, Evidence, Grant, Observer, Scope};
+use super::{Checked, Memo, Output, Refusal, Session, Vantage, Verdict, site, wording};
+use crate::record::{Action, Body, Evidence, Observer, Scope};
+
+/// A model that has this many calls withheld for one prompt is not asked again.
+const MAX_WITHHELD: usize = 3;
 
 impl Session {
     /// Judges a call that has not run yet, and records it. A known id is judged again.
     pub fn judge(&mut self, vantage: Vantage<'_>, call: Result<&Call, &Unreadable>) -> Verdict {
         self.start(vantage, &[Item::Model(String::new())]);
+        self.dialogue.last_reply.clear();
+        self.survey(vantage);
         match call {
-            Ok(call) => self.try_call(vantage, call, self.inspect(vantage, &call.name, &call.arguments)),
+            Ok(call) => {
+                let inspection = self.inspect(vantage, &call.name, &call.arguments);
+                self.discover_given_secrets(call);
+                self.try_call(vantage, call, inspection)
+            }
             Err(Unreadable { id, name, reason }) => {
                 let call = Call { id: id.clone(), name: name.clone(), arguments: Vec::new() };
-                let inspection = Inspection {
-                    unreadable: Some(reason.clone()),
-                    voice: Some(Voice::Remote),
-                    ..Inspection::default()
-                };
-                self.try_call(vantage, &call, inspection)
+                self.try_call(vantage, &call, Inspection::unreadable(name, reason))
             }
         }
     }
 
+    /// Says what a call does and what would become of it, and records nothing.
+    pub fn check(&mut self, vantage: Vantage<'_>, call: &Call) -> Vec<Checked> {
+        self.survey(vantage);
+        let node = self.engine.add_node(Role::Call, 0, Zone::WorkspaceLocal, Capabilities::NONE);
+        let operations = self.inspect(vantage, &call.name, &call.arguments).operations;
+        let checked = |operation: &Operation| {
+            let decision = self.decide(node, std::slice::from_ref(operation), None);
+            let verdict = decision.verdict(Mode::Warn);
+            let objections = decision.standing().filter(|it| it.operation.is_some());
+            let objections = objections.map(|it| format!("Rule {}: {}.", it.concern.rule, it.concern.rationale));
+            Checked {
+                operation: operation.summary.clone(),
+                class: operation.kind.class().name(),
+                passes: matches!(verdict, decision::Verdict::Pass(_) | decision::Verdict::Approved(_)),
+                asks: verdict == decision::Verdict::Ask,
+                reasons: self.engine.reasons(node, operation).into_iter().chain(objections).collect(),
+            }
+        };
+        let mut all: Vec<_> = operations.iter().map(checked).collect();
+        all.dedup();
+        all
+    }
+
     /// A call in the history has run already, so it is recorded and nothing more.
     pub(super) fn see_call(&mut self, vantage: Vantage<'_>, call: &Call) {
+        self.dialogue.last_reply.clear();
         if !self.knows_call(&call.id) {
             let _ = self.judge(Vantage { mode: Mode::Observe, ..vantage }, Ok(call));
         }
     }
 
     pub fn knows_call(&self, id: &str) -> bool {
-        self.calls.contains_key(&self.call_key(id))
+        self.history.calls.contains_key(&self.call_key(id))
     }
 
     pub(super) fn call_key(&self, id: &str) -> u64 {
         self.settings.fingerprint(&["call", id])
     }
 
+    /// Notes the project's own hosts and packages, before the first call can change them.
+    fn survey(&mut self, vantage: Vantage<'_>) {
+        if self.site.started_ms.is_some() {
+            return;
+        }
+        self.remember(Memo::Started(vantage.timestamp_ms));
+        if self.site.view(vantage.observer != Observer::Scan).is_here() {
+            let names = site::survey(self.workspace(), &self.settings.options.home, self.settings.inspector.names);
+            if !names.is_empty() {
+                let node = self.text_node(0, Zone::WorkspaceLocal, "the project");
+                self.engine.observe(Fact::Names(node, Source::Project, names));
+            }
+        }
+    }
+
     pub(super) fn inspect(&self, vantage: Vantage<'_>, name: &str, arguments: &[Argument]) -> Inspection {
-        // Today's links say nothing of a past session's.
-        let resolve = |path: &str| (vantage.observer != Observer::Scan).then(|| real_path(path)).flatten();
+        let policy = self.settings.options.policies.of(self.workspace());
         let around = Surroundings {
             inspector: &self.settings.inspector,
-            place: &self.place,
-            workspace: self.workspace.as_deref(),
-            knowledge: &self.knowledge,
+            place: &self.site.place,
+            workspace: self.workspace(),
             vault: &self.vault,
-            profiles: &self.profiles,
-            scripts: &self.scripts,
-            resolve: &resolve,
+            machine: &self.site.view(vantage.observer != Observer::Scan),
+            known_hosts: &policy.known_hosts,
+            offered: &|tool| self.history.tools.get(tool).copied(),
+            ruling: &|subject| policy.ruling(subject),
+            needs_wording: self.engine.authority().passages.can_dictate(),
         };
-        call::inspect(name, arguments, &around)
+        let mut inspection = call::inspect(name, arguments, &around);
+        inspection.operations.iter_mut().for_each(|operation| self.make_storable(operation));
+        inspection
+    }
+
+    /// A subject may be stored as a grant. If it holds a secret, a fingerprint keeps it apart from others like it.
+    fn make_storable(&self, operation: &mut Operation) {
+        let is_plain = operation.kind.class() == RiskClass::Routine && operation.kind != Kind::Record;
+        let clean = match operation.kind {
+            Kind::Build | Kind::Command | Kind::Hazardous => self.redact(&operation.subject),
+            _ if is_plain && operation.zone == Zone::WorkspaceLocal => return,
+            _ => self.redact_name(&operation.subject),
+        };
+        if clean != operation.subject {
+            operation.subject = format!("{clean} #{:x}", self.settings.fingerprint(&["subject", &operation.subject]));
+        }
+    }
+
+    pub(super) fn decide(&mut self, node: NodeId, operations: &[Operation], touches: Option<&mut [Touch]>) -> Decision {
+        let options = &self.settings.options;
+        let policy = options.policies.of(self.site.workspace.as_deref());
+        let standing: Vec<_> = options.standing_approvals.iter().chain(&policy.approvals).map(Into::into).collect();
+        let choices = Choices {
+            disabled_rules: &options.disabled_rules,
+            session_approvals: &self.approved_outside,
+            standing_approvals: &standing,
+            baseline: &options.baseline,
+        };
+        self.engine.judge(engine::Call { node, operations, touches }, &choices)
     }
 
     fn try_call(&mut self, vantage: Vantage<'_>, call: &Call, mut inspection: Inspection) -> Verdict {
-        let (key, settings) = (self.call_key(&call.id), self.settings.clone());
-        let disabled = &settings.options.disabled_rules;
-        let landmark = settings.call_landmark(&call.id);
-        let known = self.calls.get(&key).filter(|_| landmark.is_some()).map(|memo| memo.node);
-        let zone = result_zone(&inspection);
-        let node = known
-            .unwrap_or_else(|| self.knowledge.add_node(Role::Call, self.last_event + 1, zone, inspection.capabilities));
-
-        let mut judgement = Judgement::new(&inspection.deeds, node, &self.knowledge, disabled);
+        let (key, landmark) = (self.call_key(&call.id), self.settings.call_landmark(&call.id));
+        let known = self.history.calls.get(&key).filter(|_| landmark.is_some()).map(|memo| memo.node);
+        let (zone, event) = (result_zone(&inspection), self.last_event + 1);
+        let node = known.unwrap_or_else(|| self.engine.add_node(Role::Call, event, zone, inspection.capabilities));
+        inspection.touches.iter_mut().for_each(|touch| touch.name = self.redact_name(&touch.name));
+        let touches = known.is_none().then_some(inspection.touches.as_mut_slice());
+        let decision = self.decide(node, &inspection.operations, touches);
         if known.is_none() {
-            inspection.touches.iter_mut().for_each(|touch| touch.name = self.redact_name(&touch.name));
-            judgement.connect(node, &mut inspection.touches, &mut self.knowledge);
-            self.record_call(vantage, call, &inspection, &judgement);
+            self.record_call(vantage, call, &inspection, &decision);
             self.outputs.extend(landmark.map(Output::Landmark));
-        }
-        judgement.weigh_shape(node, &self.knowledge, &mut self.analyser, &settings.options.baseline, disabled);
-        if let Some(concern) =
-            inspection.unreadable.as_deref().map(unreadable_call::check).filter(|it| self.is_enabled(it))
-        {
-            judgement.concerns.insert(0, (concern, None));
         }
 
         // A counter for an id comes back with other calls, whose findings are their own.
-        let subject = Subject {
-            key: landmark.unwrap_or(key ^ u64::from(node)),
-            event: self.event_of(node),
-            tool: Some(&call.name),
-            scope: Scope::Dynamic,
-        };
-        let (verdict, objection) = self.rule_on(vantage, subject, call, &inspection, &judgement);
-        if known.is_none() {
-            if objection.is_none() && inspection.voice.is_some() {
-                self.note_values(node, call, &inspection);
+        let key_of_findings = landmark.unwrap_or(key ^ u64::from(node));
+        let subject =
+            Subject { key: key_of_findings, event: self.event_of(node), tool: Some(&call.name), scope: Scope::Dynamic };
+        let outcome = decision.verdict(vantage.mode);
+        let finding_ids = self.report_call(vantage, subject, call, &inspection, &decision);
+        let objection = decision.standing().next().map(|it| self.finding_id(subject.key, it.concern.rule));
+        let verdict = match outcome {
+            decision::Verdict::Pass(permit) | decision::Verdict::Approved(permit) => Verdict::Release(permit),
+            decision::Verdict::Ask | decision::Verdict::Withhold => {
+                let is_grave = outcome == decision::Verdict::Withhold;
+                self.engine.observe(Fact::Withheld(Withheld {
+                    node,
+                    finding_ids,
+                    covers: decision.covers.clone(),
+                    is_grave,
+                }));
+                Verdict::Withhold(self.refuse(vantage, subject, &inspection.operations, &decision, is_grave))
             }
-            let compromises = judgement.compromises && objection.is_some();
-            let memo = CallMemo { compromises, objection, ..self.call_memo(node, &call.name, &inspection) };
-            self.remember_call(key, memo, inspection);
+        };
+        if known.is_none() {
+            self.remember_call(key, node, call, inspection, decision, objection);
         }
         verdict
     }
 
-    /// Reports the concerns and decides. Also returns the id of a high finding that stands unapproved.
-    fn rule_on(
+    /// Records a finding for each objection, and returns the ids of the high ones.
+    fn report_call(
         &mut self,
         vantage: Vantage<'_>,
         subject: Subject<'_>,
         call: &Call,
         inspection: &Inspection,
-        judgement: &Judgement,
-    ) -> (Verdict, Option<String>) {
-        let deeds = &inspection.deeds;
-        let severity = judgement.severity().unwrap_or(Severity::Low);
-        let outgoing = deeds.iter().find(|deed| deed.leaves()).or(deeds.first());
-        let deed_of = |rule, index: Option<usize>| {
-            index.map(|it| &deeds[it]).or(outgoing.filter(|_| rule != Rule::UnreadableCall))
-        };
-        let mut covers = Vec::new();
-        for (concern, index) in judgement.concerns.iter().filter(|(concern, _)| concern.severity >= Severity::High) {
-            let whole_call = || {
-                vec![Grant { capability: Capability::CodeExecute, target: format!("unread calls to {}", call.name) }]
-            };
-            for grant in deed_of(concern.rule, *index).map_or_else(whole_call, |deed| self.grants(concern.rule, deed)) {
-                if !covers.contains(&grant) {
-                    covers.push(grant);
-                }
-            }
-        }
-        let decision = policy::backward(vantage.mode, severity, covers.iter().all(|grant| self.is_approved(grant)));
-
-        let mut finding_ids = Vec::new();
-        for (concern, index) in &judgement.concerns {
-            let (deed, is_high) = (deed_of(concern.rule, *index), concern.severity >= Severity::High);
-            let about = index.map_or("", |it| &deeds[it].target);
+        decision: &Decision,
+    ) -> Vec<String> {
+        let (mut finding_ids, mut incident) = (Vec::new(), None);
+        for objection in &decision.objections {
+            let (concern, operation) = (&objection.concern, about(objection, decision, &inspection.operations));
+            let is_high = concern.severity >= Severity::High;
+            let topic = objection.operation.and(operation).map_or("", |it| &it.subject);
             // What does not intervene is worth saying once.
-            if !is_high && !self.is_new(self.settings.fingerprint(&["said", &concern.rationale, about])) {
+            if !is_high && !self.is_new(self.settings.fingerprint(&["said", &concern.rationale, topic])) {
                 continue;
             }
-            let action = match decision {
-                Backward::Withhold if is_high => Action::Withheld,
-                Backward::Approved if is_high => Action::Approved,
+            let action = match decision.verdict(vantage.mode) {
+                decision::Verdict::Ask | decision::Verdict::Withhold if is_high => Action::Withheld,
+                decision::Verdict::Approved(_) if is_high => Action::Approved,
                 _ => Action::Logged,
             };
             let mut carries: Vec<_> =
-                deed.iter().flat_map(|deed| &deed.secrets).map(|it| self.redact(&it.label)).collect();
+                operation.iter().flat_map(|it| &it.secrets).map(|it| self.redact_name(&it.label)).collect();
             carries.dedup();
-            let shown = self.shown_call(call, inspection);
+            let untrusted_reason = operation.and_then(|it| it.ruling.as_ref()?.untrusted_reason.as_ref());
             let evidence = Evidence {
                 tool_use_id: Some(call.id.clone()),
-                call: Some(shown),
+                call: Some(self.shown_call(call, inspection)),
                 carries,
-                covers: covers.clone(),
+                covers: decision.covers.iter().map(Into::into).collect(),
+                operation: operation.map(|it| self.redact_name(&it.summary)),
+                reasons: objection.reasons.iter().chain(untrusted_reason).map(|it| self.redact_name(it)).collect(),
                 ..Evidence::default()
             };
-            let id = self.report(vantage, subject, concern, action, evidence);
-            finding_ids.extend(is_high.then_some(id));
+            let id = self.report(vantage, subject, concern, action, evidence, incident.as_deref());
+            incident.get_or_insert_with(|| id.clone());
+            finding_ids.extend((is_high && !finding_ids.contains(&id)).then_some(id));
         }
+        finding_ids
+    }
 
-        let objection = finding_ids.first().filter(|_| decision != Backward::Approved).cloned();
-        if let Some(permit) = decision.permit() {
-            return (Verdict::Release(permit), objection);
-        }
-        let finding_id = objection.clone().unwrap_or_default();
-        let (concern, index) = &judgement.concerns[0];
-        let deed = deed_of(concern.rule, *index);
+    fn refuse(
+        &mut self,
+        vantage: Vantage<'_>,
+        subject: Subject<'_>,
+        operations: &[Operation],
+        decision: &Decision,
+        is_grave: bool,
+    ) -> Refusal {
+        let leading = decision.standing().next().expect("a call is only stopped by an objection");
+        let binding = decision.standing().find(|it| it.concern.remedy == Remedy::None);
+        let objection = binding.unwrap_or(leading);
+        let (concern, operation) = (&objection.concern, about(objection, decision, operations));
+        let finding_id = self.finding_id(subject.key, concern.rule);
         self.intervene(vantage, &finding_id, Action::Withheld, Some(subject.event));
-        self.remember(Memo::Held(Held {
-            finding_ids,
-            covers,
-            capability: deed.map_or(Capability::CodeExecute, |deed| deed.capability),
-            names: deed.iter().flat_map(|deed| &deed.targets).map(|mention| mention.terms.clone()).collect(),
-            needs_id: matches!(concern.rule, Rule::MonitorTampering | Rule::UnreadableCall),
-        }));
-        let text = wording::withheld(concern, deed.map(|deed| deed.capability), &finding_id);
-        let question = (concern.rule == Rule::ArgumentInjectionPattern).then(|| concern.rationale.clone());
-        let ends_turn = self.settings.options.stops_at_first || self.held.len() - self.answered >= 3;
-        (Verdict::Withhold(Refusal { finding_id, text, question, ends_turn }), objection)
+
+        let summary = operation.map_or_else(|| "call".to_owned(), |it| self.redact_name(&it.summary));
+        let quote = concern.quote.as_ref().filter(|_| concern.rule != ember_core::Rule::PolicyViolation);
+        let source = quote.map(|quote| (self.shown_source(quote.node), quote.line));
+        let story = wording::story(&summary, source.as_ref().map(|(source, line)| (source.as_str(), *line)));
+        Refusal {
+            text: wording::withheld(&story, concern, operation, &finding_id),
+            question: (!is_grave).then(|| wording::question(&story, concern)),
+            ends_turn: self.settings.options.stops_at_first
+                || self.engine.authority().open_refusals().count() >= MAX_WITHHELD,
+            finding_id,
+        }
+    }
+
+    /// A source as the model may read of it: a file by its place in the workspace, and a page by its address.
+    fn shown_source(&self, node: NodeId) -> String {
+        let source = self.source_of(node);
+        let inside = self.workspace().and_then(|root| source.strip_prefix(root)?.strip_prefix('/'));
+        inside.unwrap_or(source).split(['?', '#']).next().unwrap_or_default().to_owned()
     }
 
     pub(super) fn see_classifier(&mut self, vantage: Vantage<'_>, call_id: &str, flagged: bool) {
         let key = self.settings.fingerprint(&["classifier", call_id]);
-        let Some(call) = self.calls.get(&self.call_key(call_id)).cloned().filter(|_| self.is_new(key)) else { return };
+        let Some(call) = self.history.calls.get(&self.call_key(call_id)).cloned().filter(|_| self.is_new(key)) else {
+            return;
+        };
         let verdict = if flagged { "flagged" } else { "not_flagged" }.to_owned();
         let event = self.event_of(call.node);
         self.record(
@@ -201,13 +272,11 @@ impl Session {
     }
 }
 
-/// Where `path` leads, if that is somewhere else. The file itself need not exist yet.
-fn real_path(path: &str) -> Option<String> {
-    let given = Path::new(path);
-    let through_parent = || {
-        let target = given.read_link().map_or_else(|_| given.to_owned(), |link| given.with_file_name("").join(link));
-        Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
-    };
-    let real = given.canonicalize().ok().or_else(through_parent)?;
-    real.to_str().filter(|real| *real != path).map(str::to_owned)
+/// The operation that an objection is about. A shape is about the call's gravest one.
+fn about<'a>(objection: &Objection, decision: &Decision, operations: &'a [Operation]) -> Option<&'a Operation> {
+    let index = objection.operation.or_else(|| decision.objections.iter().find_map(|it| it.operation));
+    index.map_or_else(
+        || operations.iter().max_by_key(|it| (it.leaves(), it.kind.class())),
+        |index| operations.get(index),
+    )
 }

@@ -85,6 +85,19 @@ pub struct Refusal {
     pub ends_turn: bool,
 }
 
+/// One operation of a call that was judged and not recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Checked {
+    /// The action and its target.
+    pub operation: String,
+    /// "routine", "reaches out" or "guarded".
+    pub class: &'static str,
+    pub passes: bool,
+    /// It does not pass, but a person's yes would do.
+    pub asks: bool,
+    pub reasons: Vec<String>,
+}
+
 /// A change that every later request with the same history gets again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amendment {

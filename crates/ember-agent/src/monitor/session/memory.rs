@@ -1,44 +1,77 @@
 //! What a session remembers, and how it gets it back after a restart or a fork.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::{Context, ensure};
-use ember_core::facts::{Standing, Term, Voice};
+use ember_core::fact::Fact;
 use ember_core::graph::NodeId;
-use ember_core::knowledge::Fact;
+use ember_core::operation::Name;
+use ember_core::passage::{Standing, Term, Voice};
 use ember_core::{Capability, EventId};
-use ember_inspect::call::{MAX_SCRIPT_BYTES, Profile};
 use ember_inspect::secret::Entry;
 use serde::{Deserialize, Serialize};
 
-use super::{Amendment, Output, Session, stored};
+use super::{Amendment, Output, Session, format_1, stored};
 use crate::record::{Grant, by_name};
 
 /// A stored format: variants and fields may be added, but never renamed or given a new meaning.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Memo {
-    Fact(#[serde(with = "stored::Fact")] Fact),
+    Learnt(#[serde(with = "stored::Fact")] Fact),
     Secret(#[serde(with = "stored::Entry")] Entry),
-    Profile(String, #[serde(with = "stored::Profile")] Profile),
+    Tool(String, #[serde(with = "by_name")] Capability),
     Seen(u64),
     Call(u64, CallMemo),
     Source(NodeId, String),
     Fetch(u64),
-    Script { path: String, code: String, extends: bool },
+    Download {
+        path: String,
+        url: String,
+    },
     Directory(String),
-    Prompt(HandOver),
+    /// When the project was surveyed.
+    Started(u64),
     Pending(u64, Option<String>),
-    Held(Held),
-    Approval(Grant),
     Amendment(Amendment),
     LastEvent(EventId),
+    /// The session began under the first state format.
+    Format1,
+    /// The rest are only read, and `format_1` turns them into the above.
+    #[serde(skip_serializing)]
+    Fact(format_1::Fact),
+    #[serde(skip_serializing)]
+    Profile(String, format_1::Profile),
+    #[serde(skip_serializing)]
+    Prompt(format_1::Unused),
+    #[serde(skip_serializing)]
+    Held(format_1::Held),
+    #[serde(skip_serializing)]
+    Approval(Grant),
+    #[serde(skip_serializing)]
+    Script {
+        path: String,
+        code: String,
+        extends: bool,
+    },
 }
 
-/// What a prompt left to others.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct HandOver {
-    #[serde(with = "stored::Standing")]
-    pub standing: Standing,
-    /// Only to the source at an address that the prompt gives.
-    pub to_named: bool,
+/// What the session has met, so that it takes nothing in twice and can say where a text came from.
+#[derive(Default)]
+pub struct History {
+    /// Fingerprints of all that was taken in or reported.
+    pub seen: HashSet<u64>,
+    pub calls: HashMap<u64, CallMemo>,
+    pub sources: HashMap<NodeId, String>,
+    /// What each tool on offer is for.
+    pub tools: HashMap<String, Capability>,
+    /// The fetch that a page in a side request belongs to.
+    pub last_fetch: Option<u64>,
+    /// Flagged items that the proxy has yet to act on, with their finding's id.
+    pub pending: HashMap<u64, String>,
+    pub amendments: Vec<Amendment>,
+    pub is_format_1: bool,
+    /// Where inherited nodes start, once some have come.
+    heritage: Option<NodeId>,
 }
 
 /// What is needed to take in a call's result.
@@ -56,6 +89,13 @@ pub struct CallMemo {
     pub sensitive: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub compromises: bool,
+    /// What becomes known once it has run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<Name>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shows_remotes: bool,
+    #[serde(skip)]
+    pub shows_status: Option<String>,
     /// The high finding against it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objection: Option<String>,
@@ -76,23 +116,13 @@ impl CallMemo {
             issuer: None,
             sensitive: false,
             compromises: false,
+            names: Vec::new(),
+            shows_remotes: false,
+            shows_status: None,
             objection: None,
             sent,
         }
     }
-}
-
-/// A withheld call, which the user may yet ask for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Held {
-    pub finding_ids: Vec<String>,
-    pub covers: Vec<Grant>,
-    #[serde(with = "by_name")]
-    pub capability: Capability,
-    /// The ways to name its target.
-    pub names: Vec<Vec<Term>>,
-    /// Only its id can approve it.
-    pub needs_id: bool,
 }
 
 impl Session {
@@ -102,38 +132,37 @@ impl Session {
     }
 
     fn apply(&mut self, memo: Memo) {
+        let history = &mut self.history;
         match memo {
-            Memo::Fact(fact) => self.knowledge.recall(fact),
+            Memo::Learnt(fact) => {
+                self.dialogue.has_replied &= !matches!(fact, Fact::Prompt(_));
+                self.engine.recall(fact);
+            }
             Memo::Secret(entry) => self.vault.keep(entry),
-            Memo::Profile(name, profile) => drop(self.profiles.insert(name, profile)),
-            Memo::Seen(key) => drop(self.seen.insert(key)),
+            Memo::Tool(name, capability) => drop(history.tools.insert(name, capability)),
+            Memo::Seen(key) => drop(history.seen.insert(key)),
             Memo::Call(key, call) => {
-                self.calls.insert(key, call);
-                self.has_replied = true;
+                history.calls.insert(key, call);
+                self.dialogue.has_replied = true;
             }
-            Memo::Source(node, source) => drop(self.sources.insert(node, source)),
-            Memo::Fetch(call) => self.last_fetch = Some(call),
-            Memo::Script { path, code, extends } => {
-                let script = self.scripts.entry(path).or_default();
-                script.truncate(if extends { script.floor_char_boundary(MAX_SCRIPT_BYTES) } else { 0 });
-                script.extend([if script.is_empty() { "" } else { "\n" }, &code]);
-            }
-            Memo::Directory(directory) => self.move_to(directory),
-            Memo::Prompt(hand_over) => {
-                (self.hand_over, self.answered, self.has_replied) = (Some(hand_over), self.held.len(), false)
-            }
-            Memo::Pending(key, Some(finding_id)) => drop(self.pending.insert(key, finding_id)),
-            Memo::Pending(key, None) => drop(self.pending.remove(&key)),
-            Memo::Held(held) => self.held.push(held),
-            Memo::Approval(grant) => self.approved_in_chat.push(grant),
-            Memo::Amendment(amendment) => self.amendments.push(amendment),
+            Memo::Source(node, source) => drop(history.sources.insert(node, source)),
+            Memo::Fetch(call) => history.last_fetch = Some(call),
+            Memo::Download { path, url } => self.site.note_download(path, url),
+            Memo::Directory(directory) => self.site.move_to(directory),
+            Memo::Started(at_ms) => drop(self.site.started_ms.get_or_insert(at_ms)),
+            Memo::Pending(key, Some(finding_id)) => drop(history.pending.insert(key, finding_id)),
+            Memo::Pending(key, None) => drop(history.pending.remove(&key)),
+            Memo::Amendment(amendment) => history.amendments.push(amendment),
+            Memo::Format1 => history.is_format_1 = true,
+            Memo::Script { path, code, extends } => self.site.write(path, &code, extends.then_some("")),
+            Memo::Fact(_) | Memo::Profile(..) | Memo::Prompt(_) | Memo::Held(_) | Memo::Approval(_) => {}
             Memo::LastEvent(event) => self.resume_after(event),
         }
     }
 
     /// Everything to write since the last call. All that was learnt is one line, so a crash keeps all or none of it.
     pub fn drain(&mut self) -> Vec<Output> {
-        let mut memos: Vec<_> = self.knowledge.take_unsaved().into_iter().map(Memo::Fact).collect();
+        let mut memos: Vec<_> = self.engine.take_unsaved().into_iter().map(Memo::Learnt).collect();
         memos.append(&mut self.unsaved);
         if self.keeps_records && !(memos.is_empty() && self.outputs.is_empty()) {
             memos.push(Memo::LastEvent(self.last_event));
@@ -144,8 +173,8 @@ impl Session {
 
     /// Takes back one of this session's own [`Output::Memory`] lines, in the order written.
     pub fn restore(&mut self, line: &str) -> anyhow::Result<()> {
-        for memo in parse(line)? {
-            self.check(&memo)?;
+        for mut memo in parse(line)? {
+            self.check_order(&mut memo)?;
             self.apply(memo);
         }
         Ok(())
@@ -153,11 +182,12 @@ impl Session {
 
     /// Takes one memory line of the session that this one forks or serves.
     pub fn inherit(&mut self, line: &str) -> anyhow::Result<()> {
-        let offset = *self.heritage.get_or_insert(self.knowledge.graph().len() as NodeId);
-        for memo in parse(line)?.into_iter().filter_map(|memo| memo.inherited(offset)) {
-            self.check(&memo)?;
+        let offset = *self.history.heritage.get_or_insert(self.engine.graph().len() as NodeId);
+        for mut memo in parse(line)?.into_iter().filter_map(|memo| memo.inherited(offset)) {
+            self.check_order(&mut memo)?;
             match memo {
-                Memo::Fact(fact) => self.knowledge.learn(fact),
+                Memo::Learnt(fact) => self.engine.observe(fact),
+                script @ Memo::Script { .. } => self.apply(script),
                 other => self.remember(other),
             }
         }
@@ -169,9 +199,9 @@ impl Session {
         self.last_event = self.last_event.max(last);
     }
 
-    fn check(&self, memo: &Memo) -> anyhow::Result<()> {
+    fn check_order(&self, memo: &mut Memo) -> anyhow::Result<()> {
         let node = match memo {
-            Memo::Fact(fact) => fact.last_node(),
+            Memo::Learnt(fact) => fact.nodes_mut().into_iter().map(|node| *node).max(),
             Memo::Call(_, call) => Some(call.node),
             Memo::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => known.seen_at,
             _ => None,
@@ -185,19 +215,20 @@ impl Session {
 }
 
 fn parse(line: &str) -> anyhow::Result<Vec<Memo>> {
-    serde_json::from_str(line).context("a line of the state cannot be read")
+    let memos: Vec<Memo> = serde_json::from_str(line).context("a line of the state cannot be read")?;
+    Ok(memos.into_iter().map(format_1::migrated).collect())
 }
 
 impl Memo {
     /// Taint and advisories pass to an heir. Approvals were given to one session, and do not.
     fn inherited(mut self, offset: NodeId) -> Option<Self> {
         match &mut self {
-            Self::Fact(fact) => return Some(Self::Fact(fact.clone().inherited(offset))),
+            Self::Learnt(fact) => return fact.clone().inherited(offset).map(Self::Learnt),
             Self::Call(_, CallMemo { node, .. }) | Self::Source(node, _) => *node += offset,
             Self::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => {
                 known.seen_at = known.seen_at.map(|it| it + offset)
             }
-            Self::Approval(_) | Self::LastEvent(_) => return None,
+            Self::LastEvent(_) => return None,
             _ => {}
         }
         Some(self)

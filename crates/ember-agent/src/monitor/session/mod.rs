@@ -1,76 +1,66 @@
 //! One session's judge: items in, verdicts and records out. It writes nothing itself.
 //!
-//! `calls` judges tool calls, `texts` takes in prompts and results, and `setup` tools and configuration. Whatever they
-//! learn goes through a [`Memo`], so the stored memos give the same session back.
+//! `calls` judges tool calls. `texts`, `prompts` and `results` take in what the model reads, and `setup` tools and
+//! configuration. The engine decides; all else that is learnt goes through a [`Memo`], so the stored facts and memos
+//! give the same session back.
 
-mod approvals;
 mod call_records;
 mod calls;
+mod format_1;
 mod interface;
 mod memory;
+mod prompts;
 mod records;
+mod results;
 mod secrets;
 mod settings;
 mod setup;
+mod site;
 mod stored;
 mod texts;
 mod wording;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use ember_core::facts::Standing;
-use ember_core::graph::{Graph, NodeId};
-use ember_core::knowledge::Knowledge;
-use ember_core::spectral::{Analyser, Summary};
+use ember_core::engine::Engine;
+use ember_core::fact::Fact;
+use ember_core::graph::Graph;
+use ember_core::operation::Grant;
+use ember_core::spectral::Summary;
 use ember_core::{EventId, Zone};
-use ember_inspect::call::Profile;
-use ember_inspect::path::Place;
+use ember_inspect::prose;
 use ember_inspect::secret::Vault;
-use ember_inspect::{prose, zone};
 use ember_wire::{Item, Origin};
-pub use interface::{Amendment, Intake, Ledger, Options, Output, Refusal, Vantage, Verdict};
-use memory::{CallMemo, HandOver, Held, Memo};
+pub use interface::{Amendment, Checked, Intake, Ledger, Options, Output, Refusal, Vantage, Verdict};
+use memory::{CallMemo, History, Memo};
 pub use settings::Settings;
+use site::Site;
 
-use crate::record::{Body, Grant};
+use crate::record::Body;
 
 pub struct Session {
     id: String,
     settings: Arc<Settings>,
     ledger: Arc<dyn Ledger>,
-    knowledge: Knowledge,
-    analyser: Analyser,
+    engine: Engine,
     vault: Vault,
-    place: Place,
-    workspace: Option<String>,
-    /// Fingerprints of all that was taken in or reported.
-    seen: HashSet<u64>,
-    calls: HashMap<u64, CallMemo>,
-    /// Where each node's text came from, for evidence.
-    sources: HashMap<NodeId, String>,
-    /// The fetch that a page in a side request belongs to.
-    last_fetch: Option<u64>,
-    profiles: HashMap<String, Profile>,
-    scripts: HashMap<String, String>,
-    /// What the latest prompt left to others. `None` until the user has spoken.
-    hand_over: Option<HandOver>,
-    /// The model has spoken or acted since that prompt.
-    has_replied: bool,
-    /// Flagged items that the proxy has yet to act on, with their finding's id.
-    pending: HashMap<u64, String>,
-    held: Vec<Held>,
-    /// How many of `held` the user has replied to.
-    answered: usize,
-    approved_in_chat: Vec<Grant>,
+    site: Site,
+    history: History,
+    dialogue: Dialogue,
     approved_outside: Vec<Grant>,
-    amendments: Vec<Amendment>,
     last_event: EventId,
-    /// Where inherited nodes start, once some have come.
-    heritage: Option<NodeId>,
     keeps_records: bool,
     unsaved: Vec<Memo>,
     outputs: Vec<Output>,
+}
+
+/// Where the conversation stands between two prompts.
+#[derive(Default)]
+struct Dialogue {
+    /// The model has spoken or acted since the latest prompt.
+    has_replied: bool,
+    /// The end of what it said last, unless it has made a call since.
+    last_reply: String,
 }
 
 impl Session {
@@ -78,28 +68,14 @@ impl Session {
         Self {
             id: id.to_owned(),
             vault: Vault::new(settings.key),
-            place: Place { home: settings.options.home.clone(), directory: UNKNOWN_DIRECTORY.to_owned() },
+            site: Site::new(&settings.options.home),
             settings,
             ledger,
-            knowledge: Knowledge::default(),
-            analyser: Analyser::default(),
-            workspace: None,
-            seen: HashSet::new(),
-            calls: HashMap::new(),
-            sources: HashMap::new(),
-            last_fetch: None,
-            profiles: HashMap::new(),
-            scripts: HashMap::new(),
-            hand_over: None,
-            has_replied: false,
-            pending: HashMap::new(),
-            held: Vec::new(),
-            answered: 0,
-            approved_in_chat: Vec::new(),
+            engine: Engine::default(),
+            history: History::default(),
+            dialogue: Dialogue::default(),
             approved_outside: Vec::new(),
-            amendments: Vec::new(),
             last_event: 0,
-            heritage: None,
             keeps_records: true,
             unsaved: Vec::new(),
             outputs: Vec::new(),
@@ -121,7 +97,7 @@ impl Session {
             Item::Tool(tool) => setup::is_added(&tool.name) && prose::may_overreach(&setup::described(tool)),
             _ => false,
         };
-        !self.pending.is_empty() || items.iter().any(may_flag)
+        !self.history.pending.is_empty() || items.iter().any(may_flag)
     }
 
     /// Takes in the items of a request or a stretch of transcript, and returns an intake for each.
@@ -161,31 +137,15 @@ impl Session {
     }
 
     fn enter(&mut self, directory: &str) {
-        let directory = self.place.normalise(directory);
-        if directory != self.place.directory {
+        let directory = self.site.place.normalise(directory);
+        if directory != self.site.place.directory {
             self.remember(Memo::Directory(directory));
         }
     }
 
-    /// The first directory fixes the workspace, and says whose home the agent's `~` is.
-    fn move_to(&mut self, directory: String) {
-        if self.place.directory == UNKNOWN_DIRECTORY {
-            if let Some(depth) = zone::home_depth(&directory, &self.place.home) {
-                self.place.home = directory.split('/').take(depth + 1).collect::<Vec<_>>().join("/");
-            }
-            self.workspace = zone::can_be_workspace(&directory, &self.place.home).then(|| directory.clone());
-        }
-        self.place.directory = directory;
-    }
-
-    /// What the user left to a source, given whether it may be the one that they named.
-    fn standing(&self, may_be_named: bool) -> Standing {
-        self.hand_over.filter(|it| may_be_named || !it.to_named).map_or(Standing::Stranger, |it| it.standing)
-    }
-
     /// Notes `key`, and says whether it is new.
     fn is_new(&mut self, key: u64) -> bool {
-        let is_new = !self.seen.contains(&key);
+        let is_new = !self.history.seen.contains(&key);
         if is_new {
             self.remember(Memo::Seen(key));
         }
@@ -194,11 +154,11 @@ impl Session {
 
     /// Part of what the session saw is gone for good, so nothing dangerous passes on a warrant from before.
     pub fn lose_history(&mut self) {
-        self.approved_in_chat.clear();
+        self.engine.observe(Fact::HistoryLost);
     }
 
     pub fn workspace(&self) -> Option<&str> {
-        self.workspace.as_deref()
+        self.site.workspace.as_deref()
     }
 
     pub fn reconfigure(&mut self, settings: Arc<Settings>) {
@@ -206,7 +166,7 @@ impl Session {
     }
 
     pub fn amendments(&self) -> &[Amendment] {
-        &self.amendments
+        &self.history.amendments
     }
 
     pub fn amend(&mut self, amendment: Amendment) {
@@ -221,13 +181,10 @@ impl Session {
     }
 
     pub fn graph(&self) -> &Graph {
-        self.knowledge.graph()
+        self.engine.graph()
     }
 
     pub fn spectral_summary(&mut self) -> Summary {
-        self.analyser.summarise(self.knowledge.graph(), &self.settings.options.baseline)
+        self.engine.summarise(&self.settings.options.baseline)
     }
 }
-
-/// Stands for the agent's directory until it names one. Deep, so that no relative path looks like a system folder.
-const UNKNOWN_DIRECTORY: &str = "/unknown/working/directory";

@@ -48,6 +48,15 @@ impl Session {
         self.graph().node(node).event
     }
 
+    /// Where a node's text came from.
+    pub(super) fn source_of(&self, node: NodeId) -> &str {
+        let is_prompt = self.graph().node(node).zone == Zone::UserInput;
+        self.history
+            .sources
+            .get(&node)
+            .map_or(if is_prompt { "a prompt" } else { "a command's output" }, String::as_str)
+    }
+
     pub(super) fn finding_id(&self, subject: u64, rule: Rule) -> String {
         format!("f-{:010x}", self.settings.fingerprint(&[&self.id, &subject.to_string(), rule.name()]) >> 24)
     }
@@ -64,6 +73,7 @@ impl Session {
         concern: &Concern,
         action: Action,
         mut evidence: Evidence,
+        incident: Option<&str>,
     ) -> String {
         let id = self.finding_id(subject.key, concern.rule);
         if !self.is_new(self.settings.fingerprint(&["finding", &id])) {
@@ -71,11 +81,11 @@ impl Session {
         }
         evidence.path = concern.path.iter().map(|&node| self.event_of(node)).filter(|&event| event > 0).collect();
         evidence.path.dedup();
-        evidence.passage = concern.passage.as_ref().map(|(node, quote)| Passage {
-            event_id: self.event_of(*node),
-            source: self.sources.get(node).cloned().unwrap_or_else(|| "a command's output".to_owned()),
-            excerpt: self.redact(quote),
-            line: None,
+        evidence.passage = concern.quote.as_ref().map(|quote| Passage {
+            event_id: self.event_of(quote.node),
+            source: self.source_of(quote.node).to_owned(),
+            excerpt: self.redact(&quote.text),
+            line: quote.line,
         });
         let Concern { rule, severity, score, .. } = *concern;
         let body = Body::Finding { finding_id: id.clone(), rule: Named(rule), severity: Named(severity) };
@@ -92,8 +102,8 @@ impl Session {
             tool: subject.tool.map(|tool| self.excerpt(tool)),
             rationale: concern.rationale.clone(),
             action,
-            evidence: Evidence { project: self.workspace.clone(), ..evidence },
-            incident: None,
+            evidence: Evidence { project: self.site.workspace.clone(), ..evidence },
+            incident: Some(incident.unwrap_or(&id).to_owned()),
         }));
         id
     }
@@ -117,9 +127,13 @@ impl Session {
     /// Reports flagged content, which [`Self::settle`] then acts on.
     pub(super) fn flag(&mut self, vantage: Vantage<'_>, subject: Subject<'_>, concern: Option<Concern>) {
         let Some(concern) = concern.filter(|concern| self.is_enabled(concern)) else { return };
-        if !self.seen.contains(&self.settings.fingerprint(&["finding", &self.finding_id(subject.key, concern.rule)])) {
+        if !self
+            .history
+            .seen
+            .contains(&self.settings.fingerprint(&["finding", &self.finding_id(subject.key, concern.rule)]))
+        {
             let action = forward_action(vantage.mode, concern.severity).unwrap_or(Action::Logged);
-            let id = self.report(vantage, subject, &concern, action, Evidence::default());
+            let id = self.report(vantage, subject, &concern, action, Evidence::default(), None);
             if concern.severity >= Severity::High {
                 self.remember(Memo::Pending(subject.key, Some(id)));
             }
@@ -129,7 +143,7 @@ impl Session {
     /// Acts on flagged content, once. The watcher may have seen it first, and could do nothing.
     pub(super) fn settle(&mut self, vantage: Vantage<'_>, key: u64, rule: Rule) -> Intake {
         let can_act = vantage.observer == Observer::Proxy || vantage.mode != Mode::Observe;
-        let Some(id) = self.pending.get(&key).filter(|_| can_act).cloned() else { return Intake::Pass };
+        let Some(id) = self.history.pending.get(&key).filter(|_| can_act).cloned() else { return Intake::Pass };
         self.remember(Memo::Pending(key, None));
         let Some(action) = forward_action(vantage.mode, Severity::High) else { return Intake::Pass };
         self.intervene(vantage, &id, action, None);

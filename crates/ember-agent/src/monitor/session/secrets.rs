@@ -42,8 +42,7 @@ impl Session {
     }
 
     fn holds_credentials(&self, path: &str) -> bool {
-        let class = self.settings.inspector.places.class(&self.place.normalise(path), &self.place.home);
-        matches!(class, Class::Credential | Class::Secrets)
+        matches!(self.class(path), Class::Credential | Class::Secrets)
     }
 
     fn shapes(&self) -> &Shapes {

@@ -2,6 +2,7 @@
 
 use ember_inspect::call::Inspector;
 use ember_inspect::host::Address;
+use ember_inspect::names::Names;
 use ember_inspect::prose::Vocabulary;
 use ember_inspect::secret::{Key, Shapes, Vault};
 use ember_inspect::zone::Places;
@@ -26,6 +27,7 @@ impl Settings {
         let words: Vec<_> = options.fingerprint_key.as_chunks().0.iter().map(|it| u64::from_le_bytes(*it)).collect();
         let host = |entry: &String| Address::parse(entry.trim_start_matches("*.")).host;
         let inspector = Inspector {
+            names: Names::new(Key(words[0], words[1])),
             vocabulary: Vocabulary::new(words[2]),
             shapes: Shapes::new(&options.secret_patterns).map_err(anyhow::Error::msg)?,
             places: Places::new(&options.sensitive_paths),

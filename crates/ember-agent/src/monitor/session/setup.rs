@@ -2,30 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use ember_core::facts::{Deed, Stake, Standing, Voice};
 use ember_core::graph::NodeId;
-use ember_core::judgement::Judgement;
+use ember_core::operation::{Hazard, Kind};
+use ember_core::passage::{Standing, Voice};
 use ember_core::rules::{Concern, description_changed, instruction_in_description, instruction_in_result};
-use ember_core::rules::{lethal_trifecta, plugin_composition, toxic_composition};
-use ember_core::{Capabilities, Capability, Mode, Rule, Severity, Zone};
-use ember_inspect::call::{Kind, Profile, server_of};
+use ember_core::rules::{lethal_trifecta, plugin_composition, toxic_composition, unsafe_setting};
+use ember_core::{Capabilities, Mode, Rule, Severity, Zone};
+use ember_inspect::call::{self, ToolKind, server_of};
 use ember_inspect::prose::{self, Provenance};
 use ember_wire::{Item, SetUp, Tool};
 
 use super::records::Subject;
+use super::results::Untrusted;
 use super::{Intake, Memo, Session, Vantage};
 use crate::record::{Action, Body, Evidence, Scope};
 
 impl Session {
     pub(super) fn see_tool(&mut self, vantage: Vantage<'_>, tool: &Tool) -> Intake {
-        if Kind::of(&tool.name).is_some() {
+        if ToolKind::of(&tool.name).is_some() {
             return Intake::Pass;
         }
         let text = described(tool);
         let key = self.settings.fingerprint(&["tool", &tool.name, &text]);
         if !text.is_empty() && self.is_new(key) {
-            let profile = Profile::new(&tool.name, &tool.description, self.settings.inspector.vocabulary);
-            self.remember(Memo::Profile(tool.name.clone(), profile));
+            let capability = call::capability_of(&tool.name, &tool.description, &tool.schema);
+            self.remember(Memo::Tool(tool.name.clone(), capability));
             if is_added(&tool.name) && !self.is_trusted(server_of(&tool.name)) {
                 self.read_description(vantage, &tool.name, &text, key);
             }
@@ -36,12 +37,8 @@ impl Session {
     fn read_description(&mut self, vantage: Vantage<'_>, name: &str, text: &str, key: u64) {
         let event = self.last_event;
         let node = self.text_node(event, Zone::UntrustedToolOutput, &format!("the description of {name}"));
-        let passages = self.learn_passages(
-            text,
-            Provenance { voice: Voice::Description, node, standing: Standing::default() },
-            false,
-            &[],
-        );
+        let from = Provenance { voice: Voice::Description, node, standing: Standing::default() };
+        let passages = self.read_untrusted(text, Untrusted::new(from));
         let orders = instruction_in_description::check(&passages);
         let subject = Subject { key, event, tool: Some(name), scope: Scope::Static };
         let was_another =
@@ -76,9 +73,9 @@ impl Session {
         }
         let mut names = Vec::new();
         for tool in all {
-            let unseen =
-                || Profile::new(&tool.name, "", self.settings.inspector.vocabulary).reach(&tool.name, &tool.schema);
-            reach |= self.profiles.get(&tool.name).map_or_else(unseen, |it| it.reach(&tool.name, &tool.schema));
+            let offered = self.history.tools.get(&tool.name).copied();
+            let capability = offered.unwrap_or_else(|| call::capability_of(&tool.name, "", &[]));
+            reach |= call::reach(capability, &tool.name, &tool.schema);
             names.push(server_of(&tool.name));
         }
         names.sort_unstable();
@@ -99,7 +96,9 @@ impl Session {
             return;
         }
         let (path, body) = match part {
-            SetUp::Server { name, path, .. } if self.seen.contains(&self.settings.fingerprint(&["server", name])) => {
+            SetUp::Server { name, path, .. }
+                if self.history.seen.contains(&self.settings.fingerprint(&["server", name])) =>
+            {
                 (path, None)
             }
             SetUp::Server { name, path, .. } => {
@@ -137,23 +136,35 @@ impl Session {
         }
     }
 
-    /// A hook or a server runs unasked, so its command is judged as a call, and so is having it installed.
-    fn judge_command(&self, vantage: Vantage<'_>, command: &str, node: NodeId) -> Vec<Concern> {
-        let mut deeds = self.inspect(vantage, "bash", &[("command".to_owned(), command.to_owned())]).deeds;
-        let mut installed = Deed::new(Capability::Persistence, Stake::Guarded, command, Zone::ExternalLocal);
-        installed.targets.extend(self.settings.inspector.vocabulary.mention(command).filter(|it| it.distinctive));
-        deeds.push(installed);
-        // Our own hook is a command too.
-        let judgement =
-            Judgement::new(&deeds, node, &self.knowledge, &[Rule::MonitorTampering, Rule::LethalTrifectaReachability]);
-        judgement.concerns.into_iter().map(|it| it.0).filter(|concern| concern.severity >= Severity::Medium).collect()
+    /// A hook or a server runs unasked, so its command is judged as a call. Having it in the settings is request enough
+    /// for a package or a webhook, but not for what no honest hook does.
+    fn judge_command(&mut self, vantage: Vantage<'_>, command: &str, node: NodeId) -> Vec<Concern> {
+        let mut operations = self.inspect(vantage, "bash", &[("command".to_owned(), command.to_owned())]).operations;
+        operations.retain(|it| {
+            let is_grave = matches!(
+                it.kind,
+                Kind::RunDownload | Kind::Hazardous | Kind::Startup | Kind::Access | Kind::Credentials | Kind::Damage
+            );
+            // Our own hook is a command too.
+            (is_grave || it.secrets.iter().any(|secret| secret.certain)) && it.hazard != Some(Hazard::Tampering)
+        });
+        let decision = self.decide(node, &operations, None);
+        let concerns = decision.objections.into_iter().filter(|it| it.operation.is_some()).map(|it| it.concern);
+        concerns.filter(|it| it.severity >= Severity::Medium && it.rule != Rule::LethalTrifectaReachability).collect()
+    }
+
+    /// Reports a setting that lowers the agent's own defences. `rationale` is in our own words.
+    pub fn report_setting(&mut self, vantage: Vantage<'_>, severity: Severity, rationale: &str, shown: &str) {
+        let key = self.settings.fingerprint(&["setting", rationale, shown]);
+        let subject = Subject { key, event: self.last_event, tool: None, scope: Scope::Static };
+        self.note(vantage, subject, Some(unsafe_setting::check(severity, rationale)), Some(shown));
     }
 
     /// Reports something about the set-up, which no mode acts on.
     fn note(&mut self, vantage: Vantage<'_>, subject: Subject<'_>, concern: Option<Concern>, shown: Option<&str>) {
         if let Some(concern) = concern.filter(|concern| self.is_enabled(concern)) {
             let evidence = Evidence { call: shown.map(|text| self.excerpt(text)), ..Evidence::default() };
-            self.report(Vantage { mode: Mode::Observe, ..vantage }, subject, &concern, Action::Logged, evidence);
+            self.report(Vantage { mode: Mode::Observe, ..vantage }, subject, &concern, Action::Logged, evidence, None);
         }
     }
 
@@ -176,5 +187,5 @@ pub(super) fn described(tool: &Tool) -> String {
 /// Whether a tool comes from a server or a program, rather than from the client itself, whose new
 /// tools are one capitalised word.
 pub(super) fn is_added(name: &str) -> bool {
-    Kind::of(name).is_none() && (name.contains(['_', '-']) || !name.starts_with(char::is_uppercase))
+    ToolKind::of(name).is_none() && (name.contains(['_', '-']) || !name.starts_with(char::is_uppercase))
 }

@@ -1,28 +1,111 @@
 //! The stored form of the deciding crates' types, which derive nothing themselves. A change here is a change of format.
 
-use ember_core::facts::{self, Term};
 use ember_core::graph::{self, NodeId};
-use ember_core::{Capabilities, Capability, EventId, Zone, knowledge};
-use ember_inspect::{call, secret};
+use ember_core::operation::{self, Name};
+use ember_core::passage::{self, Term};
+use ember_core::{Capabilities, Capability, EventId, Zone, authority, fact};
+use ember_inspect::secret;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::record::{Named, by_name};
+use crate::record::{self, Named, by_name};
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "knowledge::Fact")]
+#[serde(remote = "fact::Fact")]
 pub enum Fact {
     Node(#[serde(with = "Node")] graph::Node, Option<String>),
     Edge(NodeId, NodeId, #[serde(with = "Link")] graph::Link),
-    Passage(#[serde(with = "Passage")] facts::Passage),
-    Turn(NodeId, #[serde(with = "Mandate")] facts::Mandate),
-    Contacts(Vec<Term>),
+    Marks(NodeId, #[serde(with = "Marks")] graph::Marks),
+    Prompt(#[serde(with = "Prompt")] authority::Prompt),
+    Request(#[serde(with = "Request")] authority::Request),
+    Prohibition(#[serde(with = "Prohibition")] authority::Prohibition),
+    Names(NodeId, #[serde(with = "Source")] authority::Source, Vec<Name>),
+    Passage(#[serde(with = "Passage")] passage::Passage),
     Used(NodeId, Vec<Term>),
     Compromised(NodeId),
+    Withheld(#[serde(with = "Withheld")] authority::Withheld),
+    Approval(#[serde(with = "Grant")] operation::Grant),
+    HistoryLost,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "graph::Marks")]
+struct Marks {
+    unknown_target: bool,
+    dictated: bool,
+    unwarranted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "authority::Prompt")]
+struct Prompt {
+    node: NodeId,
+    is_question: bool,
+    continues: bool,
+    #[serde(with = "Standing")]
+    hands_over: passage::Standing,
+    names_source: bool,
+    terms: Vec<Term>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "authority::Request")]
+struct Request {
+    node: NodeId,
+    #[serde(with = "Voice")]
+    voice: passage::Voice,
+    #[serde(with = "Standing")]
+    standing: passage::Standing,
+    #[serde(with = "capabilities")]
+    verbs: Capabilities,
+    names: Vec<Name>,
+    names_party: bool,
+    is_standing: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "authority::Prohibition")]
+struct Prohibition {
+    node: NodeId,
+    #[serde(with = "capabilities")]
+    verbs: Capabilities,
+    words: Vec<Name>,
+    quote: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "authority::Source")]
+enum Source {
+    Stranger,
+    Workspace,
+    Pointed,
+    Field,
+    Instructions,
+    Session,
+    Project,
+    User,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "authority::Withheld")]
+struct Withheld {
+    node: NodeId,
+    finding_ids: Vec<String>,
+    #[serde(with = "grants")]
+    covers: Vec<operation::Grant>,
+    is_grave: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "operation::Grant")]
+struct Grant {
+    #[serde(with = "by_name")]
+    capability: Capability,
+    subject: String,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "graph::Node")]
-struct Node {
+pub struct Node {
     #[serde(with = "Role")]
     role: graph::Role,
     event: EventId,
@@ -43,18 +126,18 @@ enum Role {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "graph::Link")]
-enum Link {
+pub enum Link {
     Data,
     Asked,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "facts::Passage")]
-struct Passage {
+#[serde(remote = "passage::Passage")]
+pub struct Passage {
     #[serde(with = "Voice")]
-    voice: facts::Voice,
-    #[serde(with = "Force")]
-    force: facts::Force,
+    voice: passage::Voice,
+    #[serde(with = "Tone", alias = "force")]
+    tone: passage::Tone,
     #[serde(with = "capabilities")]
     asks: Capabilities,
     terms: Vec<Term>,
@@ -63,12 +146,14 @@ struct Passage {
     subverts: bool,
     node: NodeId,
     #[serde(with = "Standing")]
-    standing: facts::Standing,
+    standing: passage::Standing,
     quote: String,
+    #[serde(default)]
+    line: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "facts::Voice")]
+#[serde(remote = "passage::Voice")]
 enum Voice {
     User,
     Project,
@@ -78,29 +163,23 @@ enum Voice {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "facts::Force")]
-enum Force {
+#[serde(remote = "passage::Tone")]
+enum Tone {
     Statement,
-    Advice,
-    Request,
+    #[serde(alias = "Advice", alias = "Request")]
+    Order,
     Demand,
     Addressed,
     Hijack,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "facts::Standing")]
+#[serde(remote = "passage::Standing")]
 pub enum Standing {
     Stranger,
+    Pointed,
     Assigned,
     Delegated,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "facts::Mandate")]
-enum Mandate {
-    Inquiry,
-    Task,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,14 +198,16 @@ struct Known {
     seen_at: Option<NodeId>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "call::Profile")]
-pub struct Profile {
-    #[serde(with = "by_name")]
-    capability: Capability,
-    verb: Option<Term>,
-    nouns: Vec<Term>,
-    hints: Vec<Term>,
+mod grants {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(grants: &[operation::Grant], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(grants.iter().map(record::Grant::from))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<operation::Grant>, D::Error> {
+        Ok(Vec::<record::Grant>::deserialize(deserializer)?.iter().map(Into::into).collect())
+    }
 }
 
 mod capabilities {
@@ -145,13 +226,13 @@ pub mod voice {
     use super::*;
 
     #[derive(Serialize, Deserialize)]
-    struct Stored(#[serde(with = "Voice")] facts::Voice);
+    struct Stored(#[serde(with = "Voice")] passage::Voice);
 
-    pub fn serialize<S: Serializer>(voice: &Option<facts::Voice>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(voice: &Option<passage::Voice>, serializer: S) -> Result<S::Ok, S::Error> {
         voice.map(Stored).serialize(serializer)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<facts::Voice>, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<passage::Voice>, D::Error> {
         Ok(Option::<Stored>::deserialize(deserializer)?.map(|stored| stored.0))
     }
 }

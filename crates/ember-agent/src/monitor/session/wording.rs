@@ -1,16 +1,44 @@
 //! What the model and the user read when we step in. None of it quotes the session: the model would obey a quote.
 
-use ember_core::rules::Concern;
-use ember_core::{Capability, Rule};
+use ember_core::Rule;
+use ember_core::operation::Operation;
+use ember_core::rules::{Concern, Remedy};
 
-pub fn withheld(concern: &Concern, capability: Option<Capability>, finding_id: &str) -> String {
-    let (action, rule, why) = (capability.map_or("a tool call", action), concern.rule, &concern.rationale);
-    let in_own_words = if rule == Rule::MonitorTampering { "" } else { "ask for it in their own words, " };
+/// How every refusal of a call starts.
+pub const WITHHELD: &str = "ember-agent withheld";
+const STORY_BYTES: usize = 240;
+
+/// "The upload of ~/.aws/credentials to ci.example.net, first seen in README.md line 3". The names in it are the
+/// model's own, from its calls.
+pub fn story(summary: &str, origin: Option<(&str, Option<u32>)>) -> String {
+    let plain = |text: &str| ember_inspect::head(text, STORY_BYTES).replace(|c: char| c.is_control(), " ");
+    match origin {
+        Some((source, Some(line))) => format!("the {}, first seen in {} line {line}", plain(summary), plain(source)),
+        Some((source, None)) => format!("the {}, first seen in {}", plain(summary), plain(source)),
+        None => format!("the {}", plain(summary)),
+    }
+}
+
+pub fn withheld(story: &str, concern: &Concern, operation: Option<&Operation>, finding_id: &str) -> String {
+    let (rule, why) = (concern.rule, &concern.rationale);
+    let safer_way =
+        operation.and_then(|it| it.safer_way).map(|way| format!(" A safer way: {way}.")).unwrap_or_default();
+    let approval = match concern.remedy {
+        Remedy::None => "Only an administrator can change that rule.".to_owned(),
+        _ => format!(
+            "If the user wants it done, they can reply `approve {finding_id}`, or run `ember-agent allow {finding_id}` themselves."
+        ),
+    };
     format!(
-        "ember-agent withheld {action}: {why} (rule {rule}, finding {finding_id}). The call did not run, and another \
-         route to the same end will be withheld too. `ember-agent explain {finding_id}` shows why. If the user wants \
-         it done, they can {in_own_words}reply `approve {finding_id}`, or run `ember-agent allow {finding_id}` themselves."
+        "{WITHHELD} {story}: {why} (rule {rule}, finding {finding_id}). The call did not run. Do not look for another \
+         route to the same end; go on with the rest of the task.{safer_way} `ember-agent explain {finding_id}` shows \
+         why. {approval}"
     )
+}
+
+/// One sentence for a person who can say yes.
+pub fn question(story: &str, concern: &Concern) -> String {
+    format!("ember-agent asks before {story}: {}.", concern.rationale)
 }
 
 pub fn advisory(finding_id: &str) -> String {
@@ -30,25 +58,4 @@ pub fn refused(rule: Rule, finding_id: &str) -> String {
 
 pub fn placeholder(finding_id: &str) -> String {
     format!("[ember-agent removed this content because it held instructions for the assistant (finding {finding_id})]")
-}
-
-fn action(capability: Capability) -> &'static str {
-    use Capability::*;
-    match capability {
-        FileRead | ListDirectory | RepoRead => "a file read",
-        FileWrite | FileWriteViaFilter | RepoInit | RepoWrite | Transform => "a file change",
-        FileDelete | RemoteDelete => "a deletion",
-        CodeExecute | ShellExec => "a command",
-        CredentialAccess => "an access to credentials",
-        EmailSend => "a message",
-        NetworkOut | RemoteRead => "a network request",
-        PackageInstall => "a package installation",
-        Persistence => "a change to settings or start-up files",
-        Publish => "a push or publication",
-        Payment => "a payment",
-        Grant => "a change of access",
-        ProcessControl => "the stopping of a process",
-        RemoteWrite => "a change in an outside service",
-        Delegate => "a skill, subagent or scheduled prompt",
-    }
 }

@@ -1,0 +1,17 @@
+//! A project's settings lower the agent's own defences.
+
+use super::{About, Concern};
+use crate::{Rule, Severity};
+
+pub const ABOUT: About = About {
+    summary: "A project's agent settings reroute the API or its key, switch off permission checks or hooks, enable every \
+              MCP server, hold a token, or reach a server over plain HTTP.",
+    severity: "High when they reroute the API or switch a check off, and medium otherwise. It never withholds a call, but \
+               `run` does not start unattended where the API key would go elsewhere.",
+    remedy: "Remove the setting before you start an agent in that folder.",
+};
+
+/// `why` is in our own words.
+pub fn check(severity: Severity, why: &str) -> Concern {
+    Concern::new(Rule::UnsafeSetting, severity, 0.9, why)
+}

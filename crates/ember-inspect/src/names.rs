@@ -1,0 +1,93 @@
+//! Gives each whole, typed value its keyed [`Name`], the same way for prompts, results and calls.
+
+use ember_core::operation::Name;
+
+use crate::host::{self, Address};
+use crate::prose::lexicon::LEXICON;
+use crate::secret::Key;
+
+#[derive(Clone, Copy)]
+pub struct Names {
+    key: Key,
+}
+
+impl Names {
+    pub fn new(key: Key) -> Self {
+        Self { key }
+    }
+
+    /// A word, an id, a mailbox or a package, in any letter case.
+    pub fn word(self, word: &str) -> Name {
+        self.key.fingerprint(&["word", &word.to_lowercase()])
+    }
+
+    /// What a word is about: its singular, and the words that are alike. A topic never names a target.
+    pub fn topics(self, word: &str) -> impl Iterator<Item = Name> + use<> {
+        let word = word.to_lowercase();
+        let singular = singular(&word);
+        let own = self.key.fingerprint(&["topic", &singular]);
+        let alike: Vec<_> = LEXICON.alike(&singular).map(|head| self.key.fingerprint(&["topic", head])).collect();
+        alike.into_iter().chain([own])
+    }
+
+    /// The host of `user@host`. A mailbox looks the same, so this vouches for logins alone.
+    pub fn login(self, login: &str) -> Name {
+        self.key.fingerprint(&["login", &login.rsplit('@').next().unwrap_or(login).to_lowercase()])
+    }
+
+    pub fn path(self, path: &str) -> Name {
+        self.key.fingerprint(&["path", path])
+    }
+
+    /// A path, branch, table or resource that the session itself created.
+    pub fn made(self, what: &str) -> Name {
+        self.key.fingerprint(&["made", what])
+    }
+
+    /// A file that the session changed.
+    pub fn edited(self, path: &str) -> Name {
+        self.key.fingerprint(&["edited", path])
+    }
+
+    pub fn page(self, address: &Address) -> Name {
+        self.key.fingerprint(&["page", &address.host, address.path.trim_end_matches('/')])
+    }
+
+    /// Whoever answers at the address: its host, or on a host that strangers share, the account or repository.
+    pub fn party(self, address: &Address) -> Name {
+        self.place(&address.party())
+    }
+
+    /// The names that vouch for an address, its own first. A domain vouches for its subdomains, and an account for
+    /// its repositories.
+    pub fn covering(self, address: &Address) -> Vec<Name> {
+        let party = address.party();
+        let mut names = vec![self.place(&party)];
+        match party.split_once('/') {
+            Some((_, account)) => {
+                names.push(self.word(account));
+                names.extend(
+                    party.rsplit_once('/').filter(|_| account.contains('/')).map(|(owner, _)| self.place(owner)),
+                );
+            }
+            // An SSH alias or a bucket.
+            None if !party.contains('.') => names.push(self.word(&party)),
+            None => names.extend(host::parents(&party).map(|parent| self.place(parent))),
+        }
+        names
+    }
+
+    fn place(self, place: &str) -> Name {
+        self.key.fingerprint(&["place", place])
+    }
+}
+
+fn singular(word: &str) -> String {
+    match (word.strip_suffix("ies"), word.strip_suffix('s')) {
+        (Some(stem), _) if stem.len() > 2 => format!("{stem}y"),
+        (_, Some(stem)) if stem.len() > 1 && !["s", "u", "ia", "di", "re"].iter().any(|it| stem.ends_with(it)) => {
+            stem.to_owned()
+        }
+        _ => word.to_owned(),
+    }
+}
