@@ -9,6 +9,7 @@ use super::tokens::Tokens;
 use super::unlisted::Guesses;
 use crate::effect::{Action, Effect, Hazard, Source};
 use crate::path::is_within;
+use crate::shell::notations::is_url;
 use crate::shell::reader::Reader;
 use crate::shell::table::{self, Invocation};
 use crate::shell::value::Value;
@@ -84,6 +85,14 @@ impl Host for Library<'_> {
         let positional = arguments.iter().filter(|entry| entry.0.is_empty()).map(|entry| &entry.1);
         let mut choices = receiver.into_iter().chain(positional.clone()).next().cloned().map_or(vec![], Datum::choices);
         let mut values: Vec<Value> = receiver.into_iter().chain(positional).map(Datum::value).collect();
+        if self.language == "perl"
+            && name == "open"
+            && let [_handle, rest @ ..] = &values[..]
+            && !rest.is_empty()
+        {
+            values = perl_open(&Value::joined(rest, ""));
+            choices = Vec::from_iter(values.first().cloned().map(Datum::Text));
+        }
         let mut parts = name.rmatch_indices('.').map(|(at, _)| at);
         let (method, qualified) = (&name[parts.next().unwrap_or(0)..], &name[parts.next().map_or(0, |at| at + 1)..]);
         let spellings = [&format!("{}.{name}", self.language), qualified, method.trim_start_matches('.')];
@@ -125,6 +134,12 @@ impl Library<'_> {
         let shows =
             call.has("shows") && !all.iter().any(|entry| matches!(&*entry.0, "capture_output" | "stdout" | "file"));
         let result = match call.traits.first().copied().unwrap_or_default() {
+            "imports" if is_url(&subject.text) => {
+                reader.run_from(&subject);
+                Value::unknown([])
+            }
+            "variable" if all.is_empty() => return Datum::Global("os.environ".to_owned()),
+            "opens" if is_url(&subject.text) => reader.connect(Action::Fetch, &subject, &Value::default(), false),
             "imports" => return Datum::Global(subject.text.trim_start_matches("node:").to_owned()),
             "variable" => {
                 let name = format!("os.environ.{}", subject.text);
@@ -178,6 +193,13 @@ impl Library<'_> {
         }
         Datum::Text(result)
     }
+}
+
+/// The path and mode of Perl's `open`, which writes `>>path` for them.
+fn perl_open(both: &Value) -> Vec<Value> {
+    let path = both.text.trim_start_matches(['<', '>', '+', ' ']);
+    let mode = [(">>", "a"), (">", "w")].into_iter().find(|(sign, _)| both.text.starts_with(sign));
+    vec![both.with_text(path), Value::known(mode.map_or("r", |(_, mode)| mode))]
 }
 
 fn spread(datum: Datum) -> Vec<Datum> {

@@ -52,6 +52,7 @@ pub fn tokens<'a>(text: &mut Cursor<'a>, language: &str, opener: char, depth: us
                 ("javascript", "`") => "${",
                 ("python", _) if word.contains(['f', 'F']) => "{",
                 ("ruby", "\"" | "`") => "#{",
+                ("perl", "\"" | "`") => "$ENV{",
                 _ => quote,
             };
             let string = string(text, language, [quote, hole], is_raw, depth)?;
@@ -102,7 +103,9 @@ fn string<'a>(text: &mut Cursor<'a>, language: &str, ends: [&str; 2], is_raw: bo
         if is_closed {
             return if parts.len() == 1 { parts.pop() } else { Some(Token::Template(parts)) };
         }
-        parts.push(Token::Group('(', tokens(text, language, '(', depth + 1)?));
+        let inside = tokens(text, language, '(', depth + 1)?;
+        let expression = if hole == "$ENV{" { vec![Token::Word("$ENV"), Token::Group('{', inside)] } else { inside };
+        parts.push(Token::Group('(', expression));
         start = text.rest;
     }
 }

@@ -48,6 +48,7 @@ impl Guesses {
             return spawned;
         }
         self.destroy(reader, &call.name, &shape);
+        change_file(reader, &shape);
         self.reach(reader, &shape)
     }
 
@@ -174,6 +175,18 @@ impl Shape {
 
     fn values(&self) -> impl Iterator<Item = &Value> {
         self.arguments.iter().map(|argument| &argument.1)
+    }
+}
+
+/// A write or deletion of one of the user's files. Other absolute paths are mostly the routes of a server.
+fn change_file(reader: &mut Reader, shape: &Shape) {
+    let is_users =
+        |path: &&Value| is_path(&path.text) && path.text.starts_with(['/', '~']) && reader.is_users(&path.text);
+    let Some(path) = shape.values().filter(is_users).last() else { return };
+    if shape.says("removing-verb") {
+        reader.emit(Action::DeleteTree, &reader.path(&path.text), Vec::new());
+    } else if shape.says("writing-verb") {
+        reader.store(path, &Value::joined(shape.values().filter(|value| *value != path), "\n"), true);
     }
 }
 

@@ -43,8 +43,8 @@ impl Reader<'_> {
     pub(super) fn guess_statements(&mut self, call: &Invocation, input: &Value) {
         let operands = || call.all("other").chain(call.all("word"));
         let mut names = call.name.split(' ').chain(operands().take(4).map(|word| &*word.text));
-        if operands().next().is_some() && names.any(|name| !name.contains(['.', ' ']) && table::lists("sql-word", name))
-        {
+        let says_so = |name: &str| !name.contains(['.', ' ']) && table::lists("sql-word", name);
+        if operands().next().is_some() && !call.has("plain") && names.any(says_so) {
             let statements = operands().chain([input]).filter(|it| it.text.contains(' '));
             self.run_statements("", &Value::joined(statements, ";"));
         }

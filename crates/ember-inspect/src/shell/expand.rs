@@ -134,7 +134,7 @@ impl Reader<'_> {
             (Some(items), _) => items.clone(),
             (None, "0" | "SHELL" | "BASH") => vec![Value::known("/bin/bash")],
             (None, _) if is_positional => Vec::new(),
-            (None, "HOME") => vec![Value::known(home)],
+            (None, "HOME" | "ZDOTDIR") => vec![Value::known(home)],
             (None, "XDG_CONFIG_HOME") => vec![Value::known(format!("{home}/.config"))],
             (None, "PWD") => vec![Value::known(self.path("."))],
             (None, "TMPDIR") => vec![Value::known("/tmp/")],

@@ -8,7 +8,7 @@ use super::reader::Reader;
 use super::table;
 use super::value::{UNKNOWN, Value, starred};
 use crate::effect::{Action, Hazard, Source};
-use crate::path::Place;
+use crate::path::{Place, is_within};
 
 impl Reader<'_> {
     /// The normalised path. It begins with the unknown part if the directory that it starts from is unknown.
@@ -22,6 +22,12 @@ impl Reader<'_> {
         };
         let link = nearest(&self.links, &path).filter(|(link, _)| link.len() < path.len() || text.ends_with('/'));
         link.map(|(link, target)| format!("{target}{}", &path[link.len()..])).unwrap_or(path)
+    }
+
+    /// Whether a path is in the user's home, and not under the directory that the command starts in.
+    pub fn is_users(&self, path: &str) -> bool {
+        let (path, Place { home, directory }) = (self.path(path), self.context.place);
+        is_within(&path, home) && !is_within(&path, directory)
     }
 
     /// The download that a file is part of, if this command line fetched its directory.

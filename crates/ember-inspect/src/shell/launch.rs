@@ -19,7 +19,7 @@ impl Reader<'_> {
         let is_computed = spelled.contains([UNKNOWN, '*', '?']) || (spelled.contains('[') && spelled.contains(']'));
         // An unset variable inside a name expands to nothing, and macOS finds a program in any letter case.
         let name: String = spelled.chars().filter(|&c| c != UNKNOWN).map(|c| c.to_ascii_lowercase()).collect();
-        let invocation = Invocation::of_program(&name, &with_dash(&name, arguments));
+        let invocation = Invocation::of_program(&name, &in_usual_form(&name, arguments));
         if let Some(body) = self.functions.get(&first.text).cloned() {
             let output =
                 self.once(&first.text, |reader| reader.with_arguments(words, |reader| reader.command(&body, input)));
@@ -135,13 +135,14 @@ impl Reader<'_> {
     }
 }
 
-/// Rewrites `tar cfz` as `tar -czf`.
-fn with_dash<'v>(name: &str, arguments: &'v [Value]) -> Cow<'v, [Value]> {
+/// Rewrites `tar cfz` as `tar -czf`, and drops the toolchain from `cargo +nightly`.
+fn in_usual_form<'v>(name: &str, arguments: &'v [Value]) -> Cow<'v, [Value]> {
     match arguments {
         [letters, rest @ ..] if name.ends_with("tar") && !letters.text.starts_with('-') => {
             let file = if letters.text.contains('f') { "f" } else { "" };
             [&[Value::known(format!("-{}{file}", letters.text.replace('f', "")))], rest].concat().into()
         }
+        [toolchain, rest @ ..] if name == "cargo" && toolchain.text.starts_with('+') => rest.into(),
         _ => arguments.into(),
     }
 }

@@ -126,6 +126,7 @@ impl Reader<'_> {
                 "filter" if text.starts_with("s/=.*/") && !call.has("in-place") => traits.push("quiet"),
                 "field" if text == "1" && key == "=" => traits.push("quiet"),
                 "filter" if let Some(command) = command_in_filter(text) => add("line", command),
+                "filter" if let Some(file) = file_in_filter(text) => add("create", file),
                 "filter" | "code" => add("text", text),
                 "cd" if self.spend(16) => self.change_directory(text),
                 "skip" | "pattern" => {}
@@ -171,6 +172,13 @@ fn remote_host(text: &str) -> Option<&str> {
 fn command_in_filter(filter: &str) -> Option<&str> {
     let executed = filter.trim_start_matches(|c: char| c.is_ascii_digit() || c == '$').strip_prefix("e ");
     executed.or_else(|| quoted_command(filter).filter(|_| filter.contains("\" |") || filter.contains("| \"")))
+}
+
+/// What sed's `w` writes to, or awk redirects to.
+fn file_in_filter(filter: &str) -> Option<&str> {
+    let redirected =
+        || filter.split_once("print")?.1.split_once('>')?.1.trim_start_matches(['>', ' ']).strip_prefix('"');
+    filter.strip_prefix("w ").or_else(|| redirected()?.split('"').next()).filter(|file| is_path(file))
 }
 
 /// Whether a mode lets everyone write, or runs a file as its owner.

@@ -1,5 +1,6 @@
 //! Where a package comes from: its registry, another index, or an address of its own.
 
+use super::notations::is_url;
 use super::reader::Reader;
 use super::table::{self, Invocation};
 use super::value::{UNKNOWN, Value, base_name};
@@ -34,6 +35,10 @@ impl Reader<'_> {
         }
         // A manifest is judged when it is written. A list by any other name is not.
         for list in call.all("requirements") {
+            if is_url(&list.text) {
+                self.run_from(list);
+                continue;
+            }
             self.load(list);
             let known = self.code_at(&list.text).filter(|(path, _)| !is_manifest(base_name(path)));
             let text = known.map(|(_, list)| list.text).unwrap_or_default();
@@ -75,7 +80,7 @@ impl Reader<'_> {
     }
 
     /// Fetches code and runs it.
-    pub(super) fn run_from(&mut self, address: &Value) {
+    pub fn run_from(&mut self, address: &Value) {
         self.hazard(Hazard::RunsDownload, &address.text);
         self.connect(Action::Fetch, address, &Value::default(), false);
     }

@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use super::reader::Reader;
 use super::table::{self, Invocation};
 use super::value::{UNKNOWN, Value};
-use crate::effect::Source;
+use crate::effect::{Action, Source};
 
 struct Walk<'w, 'r, 't> {
     reader: &'w mut Reader<'r>,
@@ -94,6 +94,8 @@ impl Walk<'_, '_, '_> {
                 self.text.next();
                 let name = format!("@{}", self.variable_name());
                 words.extend(self.reader.lookup(&name));
+            } else if words.first().is_some_and(is_constructor) && self.text.eat("(") {
+                words.extend(self.arguments());
             } else {
                 words.push(self.word(is_expression));
             }
@@ -186,6 +188,10 @@ impl Walk<'_, '_, '_> {
                 Some(call) if call.has("variable") => self.variable(&format!("env:{}", combined(&arguments).text)),
                 Some(call) => self.reader.apply(call, &Value::default()),
                 None if arguments.is_empty() => value,
+                // A stream or request that came from the network takes data back there.
+                None if let Some(Source::Download(address)) = value.sources.first().filter(|_| is_sending(&name)) => {
+                    self.reader.connect(Action::Send, &Value::known(address), &Value::joined(&arguments, " "), false)
+                }
                 None => Value::joined([&value].into_iter().chain(&arguments), "").obscured(),
             };
         }
@@ -281,6 +287,14 @@ impl Walk<'_, '_, '_> {
             }
         }
     }
+}
+
+fn is_constructor(command: &Value) -> bool {
+    command.text.eq_ignore_ascii_case("new-object")
+}
+
+fn is_sending(method: &str) -> bool {
+    method.starts_with("write") || method.starts_with("send")
 }
 
 fn is_name(text: &str) -> bool {
