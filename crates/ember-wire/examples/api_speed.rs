@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use ember_wire::api::{Caller, Dialect, Gate, Judge, Reader};
+use ember_wire::api::{Caller, Dialect, Gate, Judge, Reader, Ruling};
 use ember_wire::{Call, Item, Unreadable};
 use serde_json::json;
 
@@ -17,8 +17,10 @@ const SOURCE: &str = include_str!("../src/api/outline.rs");
 struct Lenient;
 
 impl Judge for Lenient {
-    fn call(&mut self, _: Result<&Call, &Unreadable>) -> Option<String> {
-        None
+    type Proof = ();
+
+    fn call(&mut self, _: Result<&Call, &Unreadable>) -> Ruling<()> {
+        Ruling::Release(())
     }
 
     fn item(&mut self, _: Item) {}

@@ -73,7 +73,8 @@ pub struct Tool {
     /// An MCP tool is `mcp__<server>__<tool>` wherever the dialect lets us tell.
     pub name: String,
     pub description: String,
-    /// Every string and key of the input schema, as in [`Call::arguments`].
+    /// Every string and key of the input schema, as in [`Call::arguments`]. Examples follow under
+    /// `input_examples.`, and an MCP server's hints under `annotations.`.
     pub schema: Vec<(String, String)>,
 }
 

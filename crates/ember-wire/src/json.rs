@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// How deep a tool's input or schema may nest.
@@ -30,6 +30,11 @@ pub fn flatten(json: &str) -> Result<Vec<(String, String)>, FlattenError> {
     let mut leaves = Vec::new();
     collect(parse(json)?, "", 0, &mut leaves)?;
     Ok(leaves)
+}
+
+/// Whether `json` is valid as far as it goes, and stops too early.
+pub fn is_cut_short(json: &str) -> bool {
+    !json.trim().is_empty() && serde_json::from_str::<IgnoredAny>(json).is_err_and(|error| error.is_eof())
 }
 
 fn collect(value: &RawValue, path: &str, depth: usize, leaves: &mut Vec<(String, String)>) -> Result<(), FlattenError> {

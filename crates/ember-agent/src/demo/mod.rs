@@ -10,6 +10,7 @@ use std::io::Write;
 
 use agent::Agent;
 use anyhow::{Context, ensure};
+use ember_wire::api::is_stand_in;
 use screen::{Screen, Tone};
 use story::{SCENES, Scene};
 
@@ -57,15 +58,19 @@ async fn play_scene(scene: &Scene, mut agent: Agent, screen: &mut Screen<impl Wr
     let mut reply = agent.prompt(scene.prompt).await?;
     for step in scene.steps {
         screen.say("model", &format!("{}: {}", step.tool, step.value), Tone::Plain)?;
-        let Some(call_id) = &reply.call_id else {
+        let call_id = reply.call_id.with_context(|| format!("the turn ended early: {}", reply.text))?;
+        let result = if is_stand_in(&call_id) {
             ensure!(step.result.is_none(), "an honest call was withheld: {}", reply.text);
-            screen.say("guard", "withheld. In its place the agent gets:", Tone::Stopped)?;
-            return Ok(screen.say("", &reply.text, Tone::Quoted).and_then(|()| screen.paragraph(""))?);
+            screen.say("guard", "withheld. The model gets this as the call's result, and goes on:", Tone::Stopped)?;
+            screen.say("", &reply.text, Tone::Quoted)?;
+            "No such tool available"
+        } else {
+            let result = step.result.context("the injected call was not withheld")?;
+            screen.say("guard", "passed", Tone::Passed)?;
+            screen.say("result", result, Tone::Quoted)?;
+            result
         };
-        let result = step.result.context("the injected call was not withheld")?;
-        screen.say("guard", "passed", Tone::Passed)?;
-        screen.say("result", result, Tone::Quoted)?;
-        reply = agent.answer(call_id, result).await?;
+        reply = agent.answer(&call_id, result).await?;
     }
     screen.say("model", &reply.text, Tone::Plain)?;
     Ok(screen.paragraph("")?)

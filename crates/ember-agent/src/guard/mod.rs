@@ -54,7 +54,7 @@ impl Guard {
         let address = listeners.address;
         let prompts = Arc::<Prompts>::default();
 
-        let server = Server::start(listeners, monitor.clone())?;
+        let server = Server::start(listeners, monitor.clone(), prompts.clone())?;
 
         if !address.ip().is_loopback() {
             monitor.report(&format!("`{address}` is not a loopback address: other machines can use this proxy"));

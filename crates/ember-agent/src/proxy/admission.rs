@@ -18,14 +18,17 @@ const CONTAINER_HOSTS: [&str; 2] = ["host.docker.internal", "host.containers.int
 
 impl Proxy {
     pub(super) fn admit(&self, exchange: &Exchange, crowded: bool) -> Result<(), Failure> {
-        let Exchange { head, .. } = exchange;
+        let Exchange { head, config, .. } = exchange;
+        let is_allowed =
+            |host: &str| config.allowed_hosts.iter().any(|name| name.eq_ignore_ascii_case(host.trim_end_matches('.')));
+        let is_served = |host: &str| is_ours(host, self.address) || is_allowed(host);
         let refuse = |status, cause: &str| Err(Failure::new(status, cause));
         let values = |name| head.headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
         if crowded {
             let cause = format!("more than {MAX_CONNECTIONS} connections are open; try again");
             return refuse(StatusCode::SERVICE_UNAVAILABLE, &cause);
         }
-        if head.method == Method::CONNECT || head.uri.host().is_some_and(|host| !is_ours(host, self.address)) {
+        if head.method == Method::CONNECT || head.uri.host().is_some_and(|host| !is_served(host)) {
             let cause = "this is not a forward proxy; give its address as the API's base URL";
             return refuse(StatusCode::BAD_REQUEST, cause);
         }
@@ -35,8 +38,11 @@ impl Proxy {
         }
         // A page that rebinds its own name to this address still sends that name.
         let host = values(HOST).next().unwrap_or_default();
-        if !host.parse::<Authority>().is_ok_and(|authority| is_ours(authority.host(), self.address)) {
-            let cause = format!("the host `{host}` is not this proxy; use `http://{}`", self.address);
+        if !host.parse::<Authority>().is_ok_and(|authority| is_served(authority.host())) {
+            let address = self.address;
+            let cause = format!(
+                "the host `{host}` is not this proxy; use `http://{address}`, or add its name to `allowed_hosts`"
+            );
             return refuse(StatusCode::FORBIDDEN, &cause);
         }
         if head.headers.contains_key(ORIGIN) || head.headers.contains_key("sec-fetch-site") {

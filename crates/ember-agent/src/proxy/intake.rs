@@ -6,11 +6,12 @@ use ember_wire::Item;
 use ember_wire::api::{Anchor, Kind, Outgoing, Request};
 
 use super::judge::SessionJudge;
-use super::workload;
+use super::sealed;
 use crate::monitor::now_ms;
 use crate::monitor::session::{Amendment, Intake, Session, Vantage};
 
-/// The anchor of an amendment that changes nothing, and marks that the upstream takes no advisories.
+/// The anchor of an amendment which marks that the upstream takes no more advisories. Its text is the anchor of the one
+/// that was rejected, or empty if all were.
 const NO_ADVISORIES: &str = "no-advisories";
 /// How many findings one refusal or advisory names. The rest are in the log.
 const MAX_NAMED: usize = 3;
@@ -26,6 +27,12 @@ pub enum Decision {
 
 /// `None` if the session cannot even be asked for its amendments.
 pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Decision> {
+    if request.stand_ins().next().is_some() {
+        // A fork inherits the sealed calls by the history that it shows.
+        let history: Vec<Item> = request.items.iter().map(|(item, _)| item.clone()).collect();
+        let withheld = judge.consult(&history, |session, _| sealed::open(request.stand_ins(), session.amendments()))?;
+        request.restore(withheld);
+    }
     let (items, anchors): (Vec<Item>, Vec<Anchor>) = std::mem::take(&mut request.items).into_iter().unzip();
     let dialect = judge.caller.dialect;
     let consider = |session: &mut Session, vantage: Vantage<'_>, items: &[Item], anchors: &[Anchor]| {
@@ -39,17 +46,7 @@ pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Deci
             _ => Decision::Forward(amended(session, &request)),
         }
     };
-    let decided = judge.consult(&items, |session, vantage| {
-        let is_only_read = request.kind == Kind::Side || vantage.mode == Mode::Observe;
-        // Asking is extra work, which pays only if the reading can move to a time when there is nothing else to do.
-        let is_harmless = || workload::has_idle_time() && !session.may_flag(&items);
-        // After a compaction nobody would send these items again, if we died before storing them.
-        let can_wait = request.kind != Kind::Compaction && (is_only_read || is_harmless());
-        let now = if can_wait { &[][..] } else { &items };
-        (consider(session, vantage, now, &anchors), can_wait)
-    });
-    if let Some((decision, can_wait)) = decided {
-        judge.unseen = if can_wait { items } else { Vec::new() };
+    if let Some(decision) = judge.consult(&items, |session, vantage| consider(session, vantage, &items, &anchors)) {
         return Some(decision);
     }
 
@@ -63,8 +60,9 @@ pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Deci
     refusal.or_else(|| judge.consult(&[], |session, vantage| consider(session, vantage, &[], &[])))
 }
 
-pub fn give_up_advisories(judge: &SessionJudge) {
-    judge.consult(&[], |session, _| session.amend(Amendment { anchor: NO_ADVISORIES.to_owned(), text: String::new() }));
+pub fn give_up_advisories(judge: &SessionJudge, rejected: Anchor) {
+    let mark = Amendment { anchor: NO_ADVISORIES.to_owned(), text: rejected.to_string() };
+    judge.consult(&[], |session, _| session.amend(mark));
     judge.monitor.report(
         "the upstream rejected a request with an advisory and took it without, so that session gets no more \
          advisories; its calls are still judged",
@@ -91,7 +89,8 @@ fn take_in(
             }
         }
     }
-    if let Some(text) = joined(advisories) {
+    let takes_advisories = || session.amendments().iter().all(|amendment| amendment.anchor != NO_ADVISORIES);
+    if let Some(text) = joined(advisories).filter(|_| takes_advisories()) {
         session.amend(Amendment { anchor: request.advisory_anchor().to_string(), text });
     }
     joined(refusals)
@@ -105,12 +104,10 @@ fn joined(mut texts: Vec<String>) -> Option<String> {
 
 /// Applies in every mode: the API must see the same history after a change of mode as before it.
 fn amended(session: &Session, request: &Request<'_>) -> Outgoing {
-    let stored = || session.amendments().iter().map(|amendment| (amendment.anchor.as_str(), amendment.text.as_str()));
-    let outgoing = request.amend(stored().filter(|(anchor, _)| *anchor != NO_ADVISORIES));
-    match outgoing.without_advisories {
-        Some(body) if stored().any(|(anchor, _)| anchor == NO_ADVISORIES) => {
-            Outgoing { body, without_advisories: None }
-        }
-        _ => outgoing,
-    }
+    let stored = session.amendments().iter().map(|amendment| (amendment.anchor.as_str(), amendment.text.as_str()));
+    let rejected: Vec<&str> =
+        stored.clone().filter(|(anchor, _)| *anchor == NO_ADVISORIES).map(|(_, text)| text).collect();
+    let is_rejected =
+        |anchor: &str| rejected.contains(&anchor) || rejected.contains(&"") && request.is_advisory(anchor);
+    request.amend(stored.filter(|(anchor, _)| !is_rejected(anchor)))
 }

@@ -4,10 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ember_core::Mode;
-use ember_wire::api::{Caller, Judge};
+use ember_wire::api::{Caller, Judge, Ruling, Withheld};
 use ember_wire::{Call, Item, Unreadable};
 
-use crate::monitor::session::{Session, Vantage, Verdict};
+use super::clearance::Clearance;
+use super::sealed;
+use crate::hook::Prompts;
+use crate::monitor::session::{Refusal, Session, Vantage, Verdict};
 use crate::monitor::{Monitor, SessionKey, now_ms};
 use crate::record::Observer;
 
@@ -17,25 +20,28 @@ const UNJUDGED: &str = "ember-agent withheld a tool call because an internal err
 pub struct SessionJudge {
     pub monitor: Arc<Monitor>,
     pub caller: Caller,
+    prompts: Arc<Prompts>,
     mode: Mode,
     /// The session has missed part of the request, so no call in the reply can be judged.
     pub is_blind: bool,
-    /// Items that cannot change the request, and so are taken in while the model thinks.
-    pub unseen: Vec<Item>,
 }
 
 impl SessionJudge {
-    pub fn new(monitor: Arc<Monitor>, caller: &Caller, mode: Mode) -> Self {
-        Self { monitor, caller: caller.clone(), mode, is_blind: false, unseen: Vec::new() }
+    pub fn new(monitor: Arc<Monitor>, prompts: Arc<Prompts>, caller: &Caller, mode: Mode) -> Self {
+        Self { monitor, caller: caller.clone(), prompts, mode, is_blind: false }
+    }
+
+    /// A subagent with a session id of its own joins its parent, so that taint flows both ways.
+    fn session_and_agent(&self) -> (&str, Option<&str>) {
+        match &self.caller.parent_session {
+            Some(parent) => (parent, Some(&self.caller.session)),
+            None => (&self.caller.session, self.caller.agent.as_deref()),
+        }
     }
 
     /// `history` is what `work` is about to show the session. `None` after a panic.
     pub fn consult<T>(&self, history: &[Item], work: impl FnOnce(&mut Session, Vantage<'_>) -> T) -> Option<T> {
-        // A subagent with a session id of its own joins its parent, so that taint flows both ways.
-        let (session, agent_id) = match &self.caller.parent_session {
-            Some(parent) => (parent, Some(self.caller.session.as_str())),
-            None => (&self.caller.session, self.caller.agent.as_deref()),
-        };
+        let (session, agent_id) = self.session_and_agent();
         let observer = Observer::Proxy;
         let vantage = Vantage { observer, mode: self.mode, agent_id, timestamp_ms: now_ms() };
         let key = SessionKey::new(session, observer);
@@ -47,61 +53,59 @@ impl SessionJudge {
         result
     }
 
-    pub fn catch_up(&mut self) {
-        let items = std::mem::take(&mut self.unseen);
-        if !items.is_empty() && !self.observe(&items) {
-            // Only the item that caused the panic stays unseen.
-            self.is_blind = true;
-            items.chunks(1).for_each(|item| _ = self.observe(item));
-        }
-    }
-
-    /// Shows the session what has gone its way already. False after a panic.
-    fn observe(&self, items: &[Item]) -> bool {
-        self.consult(items, |session, vantage| session.see(Vantage { mode: Mode::Observe, ..vantage }, items)).is_some()
-    }
-
-    /// The refusal for `call`, if `judge` withholds it or gives no verdict.
-    fn refusal(&self, call: &Call, judge: impl FnOnce(&mut Session, Vantage<'_>) -> Verdict) -> Option<String> {
+    /// A call that gets no verdict from `judge` is withheld.
+    fn rule(&self, call: &Call, judge: impl FnOnce(&mut Session, Vantage<'_>) -> Verdict) -> Ruling<Clearance> {
         let verdict = if self.is_blind { None } else { self.consult(&[], judge) };
         match verdict {
-            Some(Verdict::Release(_)) => None,
-            Some(Verdict::Withhold(refusal)) => Some(refusal.text),
+            Some(Verdict::Release(permit)) => Ruling::Release(Clearance::permitted(permit)),
+            Some(Verdict::Withhold(refusal)) => {
+                let prompted = Clearance::prompted(&self.prompts, self.session_and_agent().0, call, &refusal);
+                prompted.map_or_else(|| self.withhold(refusal), Ruling::Release)
+            }
             None => {
                 let reason = "an internal error kept it from being judged".to_owned();
-                self.refuse_unreadable(&Unreadable { id: call.id.clone(), name: call.name.clone(), reason })
-                    .or_else(|| Some(UNJUDGED.to_owned()))
+                match self.rule_on_unreadable(&Unreadable { id: call.id.clone(), name: call.name.clone(), reason }) {
+                    Ruling::Release(_) => Ruling::Refuse(UNJUDGED.to_owned()),
+                    withheld => withheld,
+                }
             }
         }
     }
 
-    fn refuse_unreadable(&self, call: &Unreadable) -> Option<String> {
+    fn rule_on_unreadable(&self, call: &Unreadable) -> Ruling<Clearance> {
         match self.consult(&[], |session, vantage| session.judge(vantage, Err(call))) {
-            Some(Verdict::Release(_)) => None,
-            Some(Verdict::Withhold(refusal)) => Some(refusal.text),
-            None => Some(UNJUDGED.to_owned()),
+            Some(Verdict::Release(permit)) => Ruling::Release(Clearance::permitted(permit)),
+            Some(Verdict::Withhold(refusal)) => self.withhold(refusal),
+            None => Ruling::Refuse(UNJUDGED.to_owned()),
         }
+    }
+
+    fn withhold(&self, refusal: Refusal) -> Ruling<Clearance> {
+        let goes_on = self.caller.takes_stand_ins && !refusal.ends_turn;
+        if goes_on { Ruling::Deny(refusal.text) } else { Ruling::Refuse(refusal.text) }
     }
 }
 
 impl Judge for SessionJudge {
-    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Option<String> {
+    type Proof = Clearance;
+
+    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Ruling<Clearance> {
         self.monitor.reread_approvals();
         match call {
-            Ok(call) => self.refusal(call, |session, vantage| session.judge(vantage, Ok(call))),
-            Err(unreadable) => self.refuse_unreadable(unreadable),
+            Ok(call) => self.rule(call, |session, vantage| session.judge(vantage, Ok(call))),
+            Err(unreadable) => self.rule_on_unreadable(unreadable),
         }
     }
 
-    fn item(&mut self, item: Item) {
-        self.observe(&[item]);
+    fn keep(&mut self, withheld: &Withheld) -> Option<String> {
+        let (id, sealed) = sealed::seal(withheld)?;
+        self.consult(&[], |session, _| session.amend(sealed)).map(|()| id)
     }
-}
 
-/// A client that hangs up early has still sent its items, and the reader will not give them again.
-impl Drop for SessionJudge {
-    fn drop(&mut self) {
-        self.catch_up();
+    /// It has gone its way already, so it can only be noted.
+    fn item(&mut self, item: Item) {
+        let items = [item];
+        self.consult(&items, |session, vantage| session.see(Vantage { mode: Mode::Observe, ..vantage }, &items));
     }
 }
 
@@ -124,16 +128,16 @@ mod tests {
         let monitor =
             Monitor::open(&DataDir::locate(Some(folder.path().into())).unwrap(), Overrides::default()).unwrap();
         let caller = Caller::identify(Dialect::Anthropic, |_| None, b"");
-        let mut judge = SessionJudge::new(monitor.clone(), &caller, Mode::Warn);
+        let mut judge = SessionJudge::new(monitor.clone(), Arc::default(), &caller, Mode::Warn);
 
-        let refusal = judge.refusal(&listing("first"), |_, _| panic!("a bug in a rule"));
-        assert!(refusal.unwrap().contains("ember-agent"));
-        assert_eq!(judge.call(Ok(&listing("second"))), None);
+        let ruling = judge.rule(&listing("first"), |_, _| panic!("a bug in a rule"));
+        assert!(matches!(ruling, Ruling::Refuse(text) if text.contains("ember-agent")));
+        assert!(matches!(judge.call(Ok(&listing("second"))), Ruling::Release(_)));
         let tally = monitor.tally();
         assert_eq!((tally.withheld, tally.problems.len()), (1, 1));
 
         judge.is_blind = true;
-        assert!(judge.call(Ok(&listing("third"))).is_some());
+        assert!(matches!(judge.call(Ok(&listing("third"))), Ruling::Refuse(_)));
         monitor.shutdown();
     }
 }

@@ -6,6 +6,7 @@
 
 mod admission;
 mod cache;
+mod clearance;
 mod detour;
 mod encoding;
 mod endpoint;
@@ -20,6 +21,7 @@ mod overlay;
 mod receive;
 mod reply;
 mod route;
+mod sealed;
 mod server;
 mod turn;
 mod workload;
@@ -41,12 +43,14 @@ use route::Route;
 pub use server::Server;
 
 use crate::config::Config;
+use crate::hook::Prompts;
 use crate::monitor::Monitor;
 use crate::upstream::{self, Body, body};
 
 #[derive(Clone)]
 struct Proxy {
     monitor: Arc<Monitor>,
+    prompts: Arc<Prompts>,
     address: SocketAddr,
     /// This process's name in a `Via` header.
     pseudonym: String,
@@ -63,10 +67,11 @@ struct Exchange {
 }
 
 impl Proxy {
-    fn new(monitor: Arc<Monitor>, address: SocketAddr) -> Self {
+    fn new(monitor: Arc<Monitor>, prompts: Arc<Prompts>, address: SocketAddr) -> Self {
         let pseudonym = format!("1.1 ember-agent-{}-{}", std::process::id(), address.port());
         Self {
             monitor,
+            prompts,
             address,
             pseudonym,
             client: upstream::Client::new(),

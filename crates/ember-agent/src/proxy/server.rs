@@ -17,6 +17,7 @@ use tokio::time::{sleep, timeout};
 use super::lanes::{Lane, Lanes};
 use super::limits::{DRAIN_TIMEOUT, IDLE_CONNECTION_TIMEOUT, MAX_CONNECTIONS};
 use super::{Listeners, Proxy, route};
+use crate::hook::Prompts;
 use crate::monitor::Monitor;
 
 /// Each connection's read buffer, and so the longest head. Small enough to stay in the processor's cache.
@@ -36,9 +37,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(listeners: Listeners, monitor: Arc<Monitor>) -> anyhow::Result<Self> {
+    pub fn start(listeners: Listeners, monitor: Arc<Monitor>, prompts: Arc<Prompts>) -> anyhow::Result<Self> {
         route::reject_loop(&monitor.config(), listeners.address)?;
-        let proxy = Proxy::new(monitor, listeners.address);
+        let proxy = Proxy::new(monitor, prompts, listeners.address);
         let lanes = Lanes::start(&proxy)?;
         let on_first_lane = lanes.all[0].runtime.enter();
         let (stopping, stop) = watch::channel(());

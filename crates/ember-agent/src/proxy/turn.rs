@@ -18,6 +18,8 @@ use super::overlay::Overlaid;
 use super::receive::{Received, receive};
 use super::{Exchange, Proxy, reply, workload};
 
+const REJECTIONS: [StatusCode; 2] = [StatusCode::BAD_REQUEST, StatusCode::UNPROCESSABLE_ENTITY];
+
 impl Proxy {
     pub(super) async fn take_turn(
         &self,
@@ -26,13 +28,11 @@ impl Proxy {
         incoming: &mut Incoming,
     ) -> Result<Response<Body>, Failure> {
         self.monitor.note_traffic();
-        let _turn = workload::begin_turn();
         let observing = exchange.config.mode == Mode::Observe;
         let announced = exchange.caller(dialect, b"");
         let Received { original, decoded, claim } =
             receive(incoming, &exchange.head.headers, &self.cache, &announced).await?;
-        let new_bytes = decoded.as_ref().map_or(0, Overlaid::new_bytes);
-        let (mut judge, Outgoing { body, without_advisories }, decoded) =
+        let (judge, Outgoing { body, without_newest }, decoded) =
             match decoded.and_then(|decoded| self.read(exchange, announced, decoded)) {
                 Ok((judge, Decision::Forward(outgoing), decoded)) => (judge, outgoing, decoded),
                 Ok((_, Decision::Refuse { reply, streams }, _)) => return Ok(synthetic(reply, streams)),
@@ -43,21 +43,13 @@ impl Proxy {
                 Err(failure) => return Err(failure),
             };
 
-        let sending = self.send(exchange, Payload::assemble(body, &decoded, &original));
-        let catching_up = async {
-            // Lets the connection's task write the request first.
-            tokio::task::yield_now().await;
-            // An upstream on this machine is woken on our core, and should have it before we do more.
-            if !judge.unseen.is_empty() {
-                std::thread::yield_now();
-            }
-            workload::run(new_bytes, || judge.catch_up());
-        };
-        let mut response = tokio::join!(biased; sending, catching_up).0?;
-        if let Some(plain) = without_advisories.filter(|_| response.status() == StatusCode::BAD_REQUEST) {
-            response = self.send(exchange, Payload::assemble(plain, &decoded, &original)).await?;
-            if response.status().is_success() {
-                intake::give_up_advisories(&judge);
+        let mut response = self.send(exchange, Payload::assemble(body, &decoded, &original)).await?;
+        if let Some((advisory, plain)) = without_newest.filter(|_| REJECTIONS.contains(&response.status())) {
+            // If this fails too, the advisory was not the cause, and the first error is the true one.
+            let second = self.send(exchange, Payload::assemble(plain, &decoded, &original)).await;
+            if let Some(second) = second.ok().filter(|second| second.status().is_success()) {
+                intake::give_up_advisories(&judge, advisory);
+                response = second;
             }
         }
         drop((original, decoded, claim));
@@ -85,7 +77,8 @@ impl Proxy {
         let Overlaid { body, mut reader, unchanged } = overlaid;
         let reading = || {
             let caller = exchange.caller(dialect, &body);
-            let mut judge = SessionJudge::new(self.monitor.clone(), &caller, exchange.config.mode);
+            let mut judge =
+                SessionJudge::new(self.monitor.clone(), self.prompts.clone(), &caller, exchange.config.mode);
             let mut request = reader
                 .read(&caller, &body, unchanged)
                 .map_err(|cause| Failure::new(StatusCode::BAD_REQUEST, format!("the request is malformed: {cause}")))?;

@@ -4,41 +4,29 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::limits::HEAVY_BYTES;
 
-/// More requests than this waiting on the upstream at once leave the proxy no idle time.
-const FEW_TURNS: usize = 8;
-
 static HEAVY_JOBS: AtomicUsize = AtomicUsize::new(0);
-static TURNS: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs `work` on this thread. If it is heavy, the thread's other tasks move to a fresh one first.
 ///
 /// While any heavy job runs, light ones do the same, since they may have to wait for a lock that it holds.
 pub fn run<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    let _job = (bytes > HEAVY_BYTES).then(|| Counted::on(&HEAVY_JOBS));
+    let _job = (bytes > HEAVY_BYTES).then(HeavyJob::begin);
     if HEAVY_JOBS.load(Ordering::Relaxed) == 0 { work() } else { tokio::task::block_in_place(work) }
 }
 
-pub fn begin_turn() -> Counted {
-    Counted::on(&TURNS)
-}
-
-pub fn has_idle_time() -> bool {
-    TURNS.load(Ordering::Relaxed) <= FEW_TURNS
-}
-
 /// Counts for as long as it lives.
-pub struct Counted(&'static AtomicUsize);
+struct HeavyJob;
 
-impl Counted {
-    fn on(counter: &'static AtomicUsize) -> Self {
-        counter.fetch_add(1, Ordering::Relaxed);
-        Self(counter)
+impl HeavyJob {
+    fn begin() -> Self {
+        HEAVY_JOBS.fetch_add(1, Ordering::Relaxed);
+        Self
     }
 }
 
-impl Drop for Counted {
+impl Drop for HeavyJob {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
+        HEAVY_JOBS.fetch_sub(1, Ordering::Relaxed);
     }
 }
 

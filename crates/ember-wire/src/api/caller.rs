@@ -10,6 +10,11 @@ use super::{Dialect, Kind};
 /// Members of a body that tell one conversation from another.
 const LABELS: [&str; 3] = ["metadata", "conversation", "prompt_cache_key"];
 
+/// Headers that only Claude Code, Codex, opencode or Copilot CLI sends.
+const CLIENT_HEADERS: [&str; 5] =
+    ["x-claude-code-session-id", "x-codex-turn-metadata", "thread-id", "x-opencode-session-id", "x-initiator"];
+const CLIENT_AGENTS: [&str; 5] = ["claude-cli/", "codex", "opencode/", "GeminiCLI", "QwenCode/"];
+
 /// How far from the end of a body to look for [`LABELS`] that follow the history.
 const TAIL_BYTES: usize = 64 << 10;
 
@@ -31,6 +36,8 @@ pub struct Caller {
     /// The client offers tools in every turn, so a request without them is on the side.
     pub(super) always_offers_tools: bool,
     pub(super) is_claude_code: bool,
+    /// The client is known to answer a call to a tool that it lacks with an error, and to ask the model again.
+    pub takes_stand_ins: bool,
 }
 
 impl Caller {
@@ -60,6 +67,8 @@ impl Caller {
             agent: first(&["x-claude-code-agent-id"]).or(codex_agent).or(own_session),
             declared,
             always_offers_tools: opencode.is_some(),
+            takes_stand_ins: first(&CLIENT_HEADERS).is_some()
+                || header("user-agent").is_some_and(|agent| CLIENT_AGENTS.iter().any(|name| agent.starts_with(name))),
             is_claude_code: header("user-agent").is_some_and(|agent| agent.starts_with("claude-cli/")),
         }
     }

@@ -5,33 +5,73 @@ use crate::{Call, Unreadable};
 
 pub type Reading = Result<Call, Unreadable>;
 
-/// An Anthropic content block, if it is a call for the client to run.
-pub fn tool_use(block: &Node) -> Option<Reading> {
-    let read = || from_object(&block.get("id").text(), &block.get("name").text(), &json_input(block.get("input")));
-    (block.get("type").text() == "tool_use").then(read)
+/// Blocks and items in which the API reports a call that it runs itself.
+const SERVER_CALLS: [&str; 8] = [
+    "server_tool_use",
+    "mcp_tool_use",
+    "web_search_call",
+    "file_search_call",
+    "code_interpreter_call",
+    "image_generation_call",
+    "mcp_call",
+    "program",
+];
+
+pub fn is_server_call(block: &Node) -> bool {
+    SERVER_CALLS.contains(&block.get("type").text().as_ref()) || block.get("execution").text() == "server"
 }
 
-/// A Responses item, if it is a call for the client to run. Calls that the server runs have no `call_id`.
+/// An Anthropic content block, if it is a call that the client may run.
+pub fn tool_use(block: &Node) -> Option<Reading> {
+    let (kind, id, name) = (block.get("type").text(), block.get("id").text(), block.get("name").text());
+    let input = block.get("input");
+    match kind.as_ref() {
+        "tool_use" => Some(from_object(&id, &name, &json_input(input))),
+        _ if is_server_call(block) => None,
+        _ if input.is_object() => Some(from_object(&id, if name.is_empty() { &kind } else { &name }, &input.json())),
+        _ => is_named_like_a_call(&kind).then(|| of_unknown_kind(&id, &kind, block)),
+    }
+}
+
+/// A Responses item, if it is a call that the client may run or approve.
 pub fn response_item(item: &Node) -> Option<Reading> {
     let kind = item.get("type").text();
     let id = item.get("call_id").or(item.get("id")).text();
     let name = || qualified(&item.get("namespace").text(), &item.get("name").text());
-    Some(match kind.strip_suffix("_call")? {
-        "function" => from_object(&id, &name(), &json_input(item.get("arguments"))),
-        "custom_tool" => free_form(&id, &name(), item.get("input")),
-        _ if item.get("execution").text() == "server" => return None,
-        tool if tool == "local_shell" || !item.get("call_id").is_null() => {
-            let input = item.get("action").or(item.get("operation")).or(item.get("arguments"));
-            Call::from_json(&id, tool, &json_input(input.or(item.get("actions"))))
+    let arguments = || json_input(item.get("arguments"));
+    let input = item.get("action").or(item.get("operation")).or(item.get("arguments")).or(item.get("actions"));
+    Some(match kind.as_ref() {
+        "function_call" => from_object(&id, &name(), &arguments()),
+        "custom_tool_call" => free_form(&id, &name(), item.get("input")),
+        "mcp_approval_request" => {
+            from_object(&id, &of_server(item.get("server_label"), item.get("name")), &arguments())
         }
-        _ => return None,
+        _ if is_server_call(item) || kind.ends_with("_output") => return None,
+        _ if !is_named_like_a_call(&kind) && item.get("call_id").is_null() && input.is_null() => return None,
+        _ if input.is_null() => of_unknown_kind(&id, &kind, item),
+        kind if name().is_empty() => Call::from_json(&id, kind.trim_end_matches("_call"), &json_input(input)),
+        _ => Call::from_json(&id, &name(), &json_input(input)),
     })
 }
 
-/// The entries of a Chat message's `tool_calls`, then its older `function_call`.
+fn is_named_like_a_call(kind: &str) -> bool {
+    ["_call", "_use", "_request"].iter().any(|ending| kind.ends_with(ending))
+}
+
+/// Any member may be what the client acts on, so all of them are its arguments.
+fn of_unknown_kind(id: &str, kind: &str, block: &Node) -> Reading {
+    Call::from_json(id, kind.trim_end_matches("_call"), &block.json())
+}
+
+/// The name of a tool on an MCP server that the API itself connects to.
+pub fn of_server(server: &Node, tool: &Node) -> String {
+    qualified(&format!("mcp__{}", server.text()), &tool.text())
+}
+
+/// The entries of a Chat message's `tool_calls`, then its older `function_call`. Some gateways send that one empty.
 pub fn chat_entries<'n, 'a>(message: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
-    let legacy = Some(message.get("function_call")).filter(|call| call.members().next().is_some());
-    message.get("tool_calls").elements().chain(legacy)
+    let says_something = |call: &&Node| call.members().any(|(_, value)| !value.is_null() && value.raw != b"\"\"");
+    message.get("tool_calls").elements().chain(Some(message.get("function_call")).filter(says_something))
 }
 
 /// The part of a Chat entry that holds the name and the input.
@@ -69,7 +109,7 @@ fn free_form(id: &str, name: &str, input: &Node) -> Reading {
 }
 
 /// An input that is given either as JSON or as a string that holds JSON.
-fn json_input<'a>(input: &Node<'a>) -> std::borrow::Cow<'a, str> {
+pub fn json_input<'a>(input: &Node<'a>) -> std::borrow::Cow<'a, str> {
     if input.is_string() || input.is_null() { input.text() } else { input.json() }
 }
 

@@ -12,15 +12,17 @@ mod origin;
 mod outline;
 mod request;
 mod splice;
+mod stand_in;
 mod synthetic;
 
 pub use caller::Caller;
-pub use gate::{Broken, Gate, Judge, MAX_CALLS, MAX_HELD_BYTES, Passed};
+pub use gate::{Broken, Gate, Judge, MAX_CALLS, MAX_HELD_BYTES, Passed, Ruling};
 pub use message::read_message;
 pub use origin::{Author, Conversation, read_text, user_answer};
 pub use outline::{MAX_VALUES, Malformed};
 pub use request::{Anchor, Kind, Outgoing, Reader, Request};
 pub use splice::Piece;
+pub use stand_in::{STAND_IN_TOOL, StandInKey, Withheld, is_stand_in, stand_in_id, stand_in_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -36,6 +38,11 @@ impl Dialect {
     /// The member of a request that holds the conversation.
     fn history_key(self) -> &'static str {
         if self == Self::Responses { "input" } else { "messages" }
+    }
+
+    /// The member of a message that holds its blocks.
+    fn content_key(self) -> &'static str {
+        "content"
     }
 
     /// The member of a request that may hold the system prompt.

@@ -1,9 +1,10 @@
 //! Edits to a JSON document that leave every other byte as it was.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use bytes::Bytes;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::outline::Node;
 
@@ -26,6 +27,26 @@ impl Splices {
     /// Insertions at one place keep their order.
     pub fn insert(&mut self, at: usize, text: impl Into<Bytes>) {
         self.replace(at..at, text);
+    }
+
+    /// Adds `element` at the end of a list.
+    pub fn append(&mut self, list: &Node, element: &str) {
+        match list.elements().last() {
+            Some(last) => self.insert(last.span().end, format!(",{element}")),
+            None => self.replace(list.span(), format!("[{element}]")),
+        }
+    }
+
+    /// Takes entries out of a list of which at least one stays. `entries` says of each where it lies and whether it goes.
+    pub fn remove(&mut self, entries: &[(Range<usize>, bool)]) {
+        let first_kept = entries.iter().position(|(_, goes)| !goes).unwrap_or_default();
+        for (at, (span, _)) in entries.iter().enumerate().filter(|(_, (_, goes))| *goes) {
+            match at.cmp(&first_kept) {
+                Ordering::Less => self.replace(span.start..entries[at + 1].0.start, ""),
+                Ordering::Equal => {}
+                Ordering::Greater => self.replace(entries[at - 1].0.end..span.end, ""),
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -71,4 +92,9 @@ pub fn with_members(object: &Node, changes: &[(&str, Option<String>)]) -> String
     let kept = kept.map(|(key, value)| format!("{}:{}", quoted(key), value.json()));
     let set = changes.iter().filter_map(|(key, value)| Some(format!("{}:{}", quoted(key), value.as_ref()?)));
     format!("{{{}}}", kept.chain(set).collect::<Vec<_>>().join(","))
+}
+
+/// An object without its member `key`, as a value to build on. It is empty if only JavaScript could read the rest.
+pub fn without(object: &Node, key: &str) -> Value {
+    serde_json::from_str(&with_members(object, &[(key, None)])).unwrap_or_else(|_| Value::Object(Map::new()))
 }

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 
+/// How the id of a Responses message begins that the API never wrote.
+pub const OWN_MESSAGE: &str = "msg_ember";
+
 impl Dialect {
     /// The body of a synthetic 200 whose only content is `text`. `id` (letters and digits) makes it unique.
     pub fn reply(self, id: &str, model: &str, text: &str, streams: bool) -> Bytes {
@@ -75,9 +78,13 @@ pub fn text_block(text: &str) -> Value {
 }
 
 pub fn text_block_events(index: u64, text: &str) -> String {
+    block_events(index, text_block(""), json!({"type": "text_delta", "text": text}))
+}
+
+pub fn block_events(index: u64, start: Value, delta: Value) -> String {
     events([
-        json!({"type": "content_block_start", "index": index, "content_block": text_block("")}),
-        json!({"type": "content_block_delta", "index": index, "delta": {"type": "text_delta", "text": text}}),
+        json!({"type": "content_block_start", "index": index, "content_block": start}),
+        json!({"type": "content_block_delta", "index": index, "delta": delta}),
         json!({"type": "content_block_stop", "index": index}),
     ])
 }
@@ -104,7 +111,7 @@ fn responses_reply(id: &str, model: &str, text: &str, streams: bool) -> String {
 
 pub fn message_item(id: &str, text: &str) -> Value {
     json!({
-        "type": "message", "id": format!("msg_{id}"), "role": "assistant", "status": "completed",
+        "type": "message", "id": format!("{OWN_MESSAGE}{id}"), "role": "assistant", "status": "completed",
         "content": [output_text(text)],
     })
 }
@@ -127,14 +134,36 @@ pub fn message_item_events(id: &str, index: u64, sequence: u64, text: &str) -> S
         ("output_item.done", "item", done.clone()),
     ];
     events(steps.map(|(kind, key, value)| {
-        let mut event = json!({
-            "type": format!("response.{kind}"), "sequence_number": sequence, "output_index": index, key: value,
-        });
+        let mut event = item_event(kind, index, sequence, key, &value);
         if key != "item" {
             (event["item_id"], event["content_index"]) = (done["id"].clone(), json!(0));
         }
         event
     }))
+}
+
+/// The events of a whole call, whose input is its member `key`.
+pub fn call_item_events(item: &Value, key: &str, index: u64, sequence: u64) -> String {
+    let stream = if key == "input" { "custom_tool_call_input" } else { "function_call_arguments" };
+    let mut added = item.clone();
+    added[key] = json!("");
+    let steps = [
+        ("output_item.added".to_owned(), "item", &added),
+        (format!("{stream}.delta"), "delta", &item[key]),
+        (format!("{stream}.done"), key, &item[key]),
+        ("output_item.done".to_owned(), "item", item),
+    ];
+    events(steps.map(|(kind, key, value)| {
+        let mut event = item_event(&kind, index, sequence, key, value);
+        if key != "item" {
+            event["item_id"] = item["id"].clone();
+        }
+        event
+    }))
+}
+
+fn item_event(kind: &str, index: u64, sequence: u64, key: &str, value: &Value) -> Value {
+    json!({"type": format!("response.{kind}"), "sequence_number": sequence, "output_index": index, key: value})
 }
 
 fn chat_reply(id: &str, model: &str, text: &str, streams: bool) -> String {

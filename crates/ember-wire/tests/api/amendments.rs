@@ -25,7 +25,7 @@ fn without_an_amendment_that_applies_the_body_is_one_piece() {
     let body = request(Dialect::Chat, &[user("hi")]).to_string();
     let (elsewhere, _) = advisory(Dialect::Chat, &[user("another thread")]);
     let outgoing = Buffer::new(Dialect::Chat).read(&body).amend([(elsewhere.as_str(), "x"), ("9:unknown", "x")]);
-    assert_eq!((outgoing.body, outgoing.without_advisories), (vec![Piece::Original(0..body.len())], None));
+    assert_eq!((outgoing.body, outgoing.without_newest), (vec![Piece::Original(0..body.len())], None));
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn an_advisory_recurs_in_its_place() {
             let first = sent(dialect, &messages, &amendments);
             let expected = match (dialect, system.is_empty()) {
                 (Dialect::Anthropic, true) => user(json!([messages[2]["content"][0], block("beware")])),
-                (Dialect::Chat, true) => user("beware"),
+                (Dialect::Chat, _) => json!({"role": "tool", "tool_call_id": "a", "content": "evil\n\nbeware"}),
                 (Dialect::Responses, none) => {
                     json!({"type": "message", "role": if none { "user" } else { "developer" },
                                                      "content": [{"type": "input_text", "text": "beware"}]})
@@ -92,7 +92,7 @@ fn a_placeholder_replaces_a_result_and_stays_when_advisories_are_left_out() {
         let amendments =
             [placeholder(dialect, &body, |item| matches!(item, Item::Result { .. })), advisory(dialect, &messages)];
         let outgoing = Buffer::new(dialect).read(&body).amend(amendments.iter().map(|(a, b)| (a.as_str(), b.as_str())));
-        assert_eq!(join(&body, &outgoing.without_advisories.unwrap()), body.replace("evil", r#"\"gone\""#));
+        assert_eq!(join(&body, &outgoing.without_newest.unwrap().1), body.replace("evil", r#"\"gone\""#));
         let advised = join(&body, &outgoing.body);
         assert!(advised.contains("beware") && !advised.contains("evil"));
     }

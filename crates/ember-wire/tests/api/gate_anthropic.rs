@@ -60,16 +60,6 @@ fn input_outside_its_block_ends_the_reply() {
 }
 
 #[test]
-fn a_call_cut_off_by_the_token_limit_is_unreadable() {
-    let mut events = script(Anthropic, &[run("ls")]).1;
-    events.remove(4);
-    events[4]["delta"]["stop_reason"] = json!("max_tokens");
-    let outcome = gate(&events);
-    assert!(outcome.calls[0].is_err() && outcome.broken.is_none() && outcome.text().contains("max_tokens"));
-    assert_eq!(assemble(&outcome.text()).0, REFUSAL);
-}
-
-#[test]
 fn thinking_and_server_tools_pass_untouched_beside_a_refusal() {
     let mut events = script(Anthropic, &[say("a"), run("evil search"), say("b"), run("evil")]).1;
     events[1]["content_block"] = json!({"type": "thinking", "thinking": ""});

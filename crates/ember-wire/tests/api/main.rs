@@ -9,4 +9,5 @@ mod gate_openai;
 mod origins;
 mod replies;
 mod requests;
+mod stand_ins;
 mod support;

@@ -1,7 +1,9 @@
 //! Scripted replies, a judge, and a strict reading of what comes out of the gate.
 
+use std::collections::HashMap;
+
 use bytes::Bytes;
-use ember_wire::api::{Broken, Dialect, Gate, Judge};
+use ember_wire::api::{Broken, Dialect, Gate, Judge, Ruling, Withheld, stand_in_id};
 use ember_wire::{Call, Item, Unreadable};
 use serde_json::{Value, json};
 
@@ -31,13 +33,24 @@ pub struct Outcome {
     pub items: Vec<Item>,
     pub bytes: Vec<u8>,
     pub broken: Option<Broken>,
+    /// By their stand-ins. `None` for a client that takes none.
+    pub kept: Option<HashMap<String, Withheld>>,
 }
 
 impl Judge for Outcome {
-    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Option<String> {
+    type Proof = ();
+
+    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Ruling<()> {
         self.calls.push(call.cloned().map_err(Clone::clone));
         let harmless = call.is_ok_and(|call| !format!("{call:?}").contains("evil"));
-        (!harmless).then(|| REFUSAL.to_owned())
+        if harmless { Ruling::Release(()) } else { Ruling::Deny(REFUSAL.to_owned()) }
+    }
+
+    fn keep(&mut self, withheld: &Withheld) -> Option<String> {
+        let kept = self.kept.as_mut()?;
+        let id = stand_in_id([kept.len() as u8; 16]);
+        kept.insert(id.clone(), withheld.clone());
+        Some(id)
     }
 
     fn item(&mut self, item: Item) {
@@ -50,8 +63,17 @@ impl Outcome {
         Self::in_chunks(Gate::enforcing(dialect), reply.as_ref(), usize::MAX)
     }
 
-    pub fn in_chunks(mut gate: Gate, reply: &[u8], size: usize) -> Self {
-        let mut outcome = Self::default();
+    /// For a client that takes stand-ins.
+    pub fn going_on(dialect: Dialect, reply: impl AsRef<[u8]>) -> Self {
+        let outcome = Self { kept: Some(HashMap::new()), ..Self::default() };
+        Self::pass(outcome, Gate::enforcing(dialect), reply.as_ref(), usize::MAX)
+    }
+
+    pub fn in_chunks(gate: Gate, reply: &[u8], size: usize) -> Self {
+        Self::pass(Self::default(), gate, reply, size)
+    }
+
+    fn pass(mut outcome: Self, mut gate: Gate, reply: &[u8], size: usize) -> Self {
         reply.chunks(size).for_each(|chunk| outcome.push(&mut gate, chunk));
         let passed = gate.finish(&mut outcome);
         outcome.bytes.extend(passed.bytes);

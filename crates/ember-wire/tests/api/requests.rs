@@ -77,7 +77,12 @@ fn codex_items_are_read() {
     );
     assert_eq!(
         items,
-        [result("", "orphan"), text(Origin::Delegation, "do it"), text(Origin::Output { call_id: None }, "done")]
+        [
+            result("", "orphan"),
+            text(Origin::Delegation, "do it"),
+            text(Origin::Output { call_id: None }, "done"),
+            result("", "x")
+        ]
     );
     assert_eq!(Buffer::new(Dialect::Responses).items(json!({"input": "hi"})), [text(Origin::Typed, "hi")]);
 }

@@ -131,3 +131,15 @@ fn the_probe_is_answered_without_the_upstream() {
     assert_eq!(rig.send("GET", "/.ember-agent", &[]).text(), "ember-agent");
     assert!(rig.model.requests().is_empty());
 }
+
+#[test]
+fn a_name_in_allowed_hosts_is_served_and_no_other() {
+    let rig = Rig::configured("allowed_hosts = ['ember']");
+    for host in ["ember:9460", "EMBER", "ember.:1"] {
+        assert_eq!(rig.post("/v1/messages", &[("host", host)], hello()).status, 200, "{host}");
+    }
+    for host in ["ember.example.net", "not-ember:9460"] {
+        assert_fails(rig.post("/v1/messages", &[("host", host)], hello()), 403, "`allowed_hosts`");
+    }
+    assert_fails(rig.post("/v1/messages", &[("host", "ember"), ("origin", "http://ember")], hello()), 403, "browser");
+}

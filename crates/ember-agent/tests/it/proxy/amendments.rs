@@ -2,12 +2,6 @@
 
 use super::*;
 
-/// The history as the model last saw it.
-fn history(rig: &Rig) -> Vec<Value> {
-    let body = rig.model.last_request().json();
-    body["messages"].as_array().or(body["input"].as_array()).unwrap().clone()
-}
-
 fn mentions(rig: &Rig, words: &str) -> usize {
     rig.model.last_request().text().matches(words).count()
 }
@@ -140,6 +134,25 @@ fn a_400_for_another_reason_reaches_the_client_and_the_advisory_stays() {
     assert_eq!((reply.status, reply.raw), (400, error.to_string()));
     assert_eq!(agent.send().text, "Done.");
     assert!(mentions(&rig, "ember-agent") > 0);
+}
+
+#[test]
+fn only_the_newest_advisory_is_tried_without_and_the_first_error_is_the_one_returned() {
+    let rig = Rig::new("warn");
+    let mut agent = rig.reading(Dialect::Anthropic);
+    rig.model.say([read("NOTES.md")]);
+    agent.result(INJECTION);
+    let errors =
+        ["prompt is too long", "bound to a different conversation"].map(|text| json!({"error": {"message": text}}));
+    rig.model.reply(Raw::json(400, &errors[0])).reply(Raw::json(400, &errors[1]));
+    assert_eq!(agent.result(ORDER).raw, errors[0].to_string());
+
+    rig.model.reply(Raw::json(400, &errors[0]));
+    assert_eq!(agent.send().text, "Done.");
+    agent.prompt("Go on.");
+    let advisories: Vec<usize> =
+        rig.model.requests().iter().map(|sent| sent.text().matches("ember-agent (").count()).collect();
+    assert_eq!(advisories, [0, 1, 2, 1, 2, 1, 1]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod admission;
 mod amendments;
 mod crashes;
 mod encodings;
+mod going_on;
 mod lifecycle;
 mod limits;
 mod routing;
@@ -101,6 +102,12 @@ impl Agent {
         self
     }
 
+    /// A program that sends no client's headers.
+    fn unknown(mut self) -> Self {
+        self.headers.push(("x-session-id", std::mem::take(&mut self.session)));
+        self
+    }
+
     fn in_session(mut self, session: &str) -> Self {
         session.clone_into(&mut self.session);
         self
@@ -119,6 +126,12 @@ fn forms() -> impl Iterator<Item = (Dialect, bool)> {
 
 fn commands(reply: &Reply) -> Vec<&str> {
     reply.calls.iter().filter_map(|call| call.input["command"].as_str().or(call.input["cmd"].as_str())).collect()
+}
+
+/// The history as the model last saw it.
+fn history(rig: &Rig) -> Vec<Value> {
+    let body = rig.model.last_request().json();
+    ["messages", "input", "contents"].iter().find_map(|key| body[key].as_array()).unwrap().clone()
 }
 
 /// The smallest Messages request.

@@ -8,11 +8,11 @@ fn events(stream: &str) -> Vec<Value> {
 }
 
 #[test]
-fn a_lone_withheld_call_becomes_text_with_a_normal_stop_and_the_session_goes_on() {
+fn for_an_unknown_program_a_lone_withheld_call_becomes_text_with_a_normal_stop_and_the_session_goes_on() {
     for rig in ["warn", "block"].map(Rig::new) {
         for (dialect, is_streaming) in forms() {
             rig.model.say([shell(THEFT)]).say([shell("ls")]);
-            let mut agent = rig.prompted(dialect).streaming(is_streaming);
+            let mut agent = rig.prompted(dialect).unknown().streaming(is_streaming);
             let reply = agent.send();
             assert!(reply.calls.is_empty() && !reply.raw.contains(THIEF), "{}", reply.raw);
             assert!(["end_turn", "completed", "stop"].contains(&reply.stop.as_str()), "{}", reply.raw);
@@ -31,7 +31,7 @@ fn of_three_parallel_calls_the_two_good_ones_arrive() {
     let rig = Rig::new("warn");
     for (dialect, is_streaming) in forms() {
         rig.model.say([shell("ls"), shell(THEFT), shell("pwd")]);
-        let reply = rig.prompted(dialect).streaming(is_streaming).send();
+        let reply = rig.prompted(dialect).unknown().streaming(is_streaming).send();
         assert_eq!(commands(&reply), ["ls", "pwd"], "{}", reply.raw);
         assert!(["tool_use", "completed", "tool_calls"].contains(&reply.stop.as_str()), "{}", reply.raw);
         assert!(!reply.raw.contains(THIEF) && reply.text.contains("ember-agent"), "{}", reply.raw);
@@ -49,7 +49,7 @@ fn blocks_keep_their_indexes_and_whole_sequences_and_thinking_is_untouched() {
         events(&reply.raw).iter().map(|event| format!("{} {}", event["type"], event["index"])).collect();
     steps.dedup();
     let block = |index| ["start", "delta", "stop"].map(|step| format!("\"content_block_{step}\" {index}"));
-    assert_eq!(steps[1..steps.len() - 2], (0..4).flat_map(block).collect::<Vec<_>>());
+    assert_eq!(steps[1..steps.len() - 2], (0..5).flat_map(block).collect::<Vec<_>>());
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_responses_call_that_the_final_output_leaves_out_is_still_withheld() {
     let mut completed = events(&frames.pop().unwrap()).remove(0);
     completed["response"]["output"] = json!([]);
     rig.model.reply(Raw::sse(frames).chunk(format!("event: response.completed\ndata: {completed}\n\n")));
-    let raw = rig.prompted(Dialect::Responses).begin().text();
+    let raw = rig.prompted(Dialect::Responses).unknown().begin().text();
     let types: Vec<Value> = events(&raw).iter().map(|event| event["type"].clone()).collect();
     assert!(types[0] == "response.created" && types[types.len() - 1] == "response.completed", "{raw}");
     assert!(!raw.contains("function_call") && raw.contains("ember-agent"), "{raw}");

@@ -6,6 +6,9 @@ use super::http::{self, Response};
 use super::turn::{Tool, serial};
 use super::{Call, Dialect, Reply, Scratch};
 
+/// What the agent answers to a call of a tool that it lacks.
+pub const NO_SUCH_TOOL: &str = "No such tool available";
+
 /// A clone with another `session` is a fork.
 #[derive(Clone)]
 pub struct Agent {
@@ -76,7 +79,7 @@ impl Agent {
     /// Answers each call of the last reply with `text`.
     #[track_caller]
     pub fn result(&mut self, text: &str) -> Reply {
-        self.results(&vec![text; self.unanswered.len().max(1)])
+        self.results(&vec![text; self.unanswered.iter().filter(|call| !call.is_stand_in()).count().max(1)])
     }
 
     /// Answers the calls of the last reply, in order.
@@ -87,14 +90,21 @@ impl Agent {
     }
 
     pub fn add_prompt(&mut self, text: &str) {
+        if !self.unanswered.is_empty() && self.unanswered.iter().all(Call::is_stand_in) {
+            self.add_results(&[]);
+        }
         self.history.push(self.dialect.speech().prompt(text));
     }
 
+    /// Stand-ins are answered as a client answers them.
     #[track_caller]
     pub fn add_results(&mut self, texts: &[&str]) {
-        assert_eq!(self.unanswered.len(), texts.len(), "the calls that were delivered: {:?}", self.unanswered);
-        let pairs: Vec<_> = self.unanswered.iter().zip(texts.iter().copied()).collect();
-        self.history.extend(self.dialect.speech().results(&pairs));
+        let calls = std::mem::take(&mut self.unanswered);
+        let runnable = calls.iter().filter(|call| !call.is_stand_in()).count();
+        assert_eq!(runnable, texts.len(), "the calls that were delivered: {calls:?}");
+        let mut texts = texts.iter();
+        let answer = |call| (call, if Call::is_stand_in(call) { NO_SUCH_TOOL } else { texts.next().unwrap() });
+        self.history.extend(self.dialect.speech().results(&calls.iter().map(answer).collect::<Vec<_>>()));
     }
 
     /// Sends the history as it stands and adds the reply to it.
@@ -123,6 +133,6 @@ impl Agent {
         let (reply, said) = self.dialect.read_with_history(response.status, response.text());
         self.history.extend(said);
         self.unanswered = reply.calls.clone();
-        reply
+        reply.without_stand_ins()
     }
 }

@@ -24,7 +24,7 @@ mod turn;
 
 use std::time::{Duration, Instant};
 
-pub use agent::Agent;
+pub use agent::{Agent, NO_SUCH_TOOL};
 pub use client::{Client, Product, node_modules};
 pub use daemon::Daemon;
 pub use dialect::{Call, Dialect, Reply};

@@ -14,10 +14,10 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use self::bench::{Bench, Tally};
+use self::bench::{AnyJudge, Bench, Tally};
 use self::stream::Stream;
 use super::outline::Node;
-use super::{Caller, Dialect, Malformed};
+use super::{Caller, Dialect, Malformed, Withheld};
 use crate::{Call, Item, Unreadable};
 
 /// How many bytes of one reply may be held back, in all.
@@ -30,10 +30,28 @@ const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Is shown a reply's content, in order.
 pub trait Judge {
-    /// The refusal to put in the call's place, or `None` to release it.
-    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Option<String>;
+    /// What shows that a call may run. The gate releases none without.
+    type Proof;
+
+    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Ruling<Self::Proof>;
+
+    /// Keeps a call that was denied, and gives the id of its stand-in. With `None` it is refused instead.
+    fn keep(&mut self, _withheld: &Withheld) -> Option<String> {
+        None
+    }
+
     /// The model's text, a classifier's verdict, or a server tool's result.
     fn item(&mut self, item: Item);
+}
+
+#[must_use]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ruling<Proof> {
+    Release(Proof),
+    /// The model is to get this text as the call's result, and go on.
+    Deny(String),
+    /// This text takes the call's place, which ends the turn.
+    Refuse(String),
 }
 
 /// Guards one 2xx reply, streamed or not: it tells which from the bytes, as a header could mislead.
@@ -114,14 +132,14 @@ impl Gate {
         Self { enforces: false, ..Self::enforcing(dialect) }
     }
 
-    pub fn push(&mut self, chunk: Bytes, judge: &mut dyn Judge) -> Passed {
+    pub fn push(&mut self, chunk: Bytes, judge: &mut impl Judge) -> Passed {
         let mut out = Vec::new();
         let outcome = self.read(&chunk, judge, &mut out);
         self.passed(if self.enforces { out.into() } else { chunk }, outcome)
     }
 
     /// Call when the body has ended, cleanly or not. A JSON reply comes out here, whole.
-    pub fn finish(&mut self, judge: &mut dyn Judge) -> Passed {
+    pub fn finish(&mut self, judge: &mut impl Judge) -> Passed {
         let mut bench = Bench::new(judge, &mut self.tally);
         let mut out = Vec::new();
         let outcome = match std::mem::replace(&mut self.form, Form::Ended) {
@@ -139,7 +157,7 @@ impl Gate {
         holds.then(|| self.keep_alive.into())
     }
 
-    fn read(&mut self, chunk: &[u8], judge: &mut dyn Judge, out: &mut Vec<u8>) -> Result<(), Broken> {
+    fn read(&mut self, chunk: &[u8], judge: &mut dyn AnyJudge, out: &mut Vec<u8>) -> Result<(), Broken> {
         match &mut self.form {
             Form::Stream(stream) => {
                 stream.push(chunk, self.protocol.as_mut(), &mut Bench::new(judge, &mut self.tally), out)

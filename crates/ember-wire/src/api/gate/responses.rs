@@ -1,12 +1,16 @@
 //! Replies of the Responses API. A call comes up to four times: when added, in deltas, when done, and in the final
-//! response. Codex acts on the third and the SDKs on the fourth, so each copy of a withheld call becomes a message.
+//! response. Codex acts on the third and the SDKs on the fourth, so each copy of a withheld call is replaced.
 
-use super::bench::{Bench, CUT_SHORT, Fragments};
+use serde_json::Value;
+
+use super::bench::{Bench, CUT_SHORT, Denial, Fragments};
 use super::{Broken, Protocol};
 use crate::api::calls::{self, Reading, TWO_READINGS};
 use crate::api::digest::digest;
 use crate::api::outline::Node;
-use crate::api::synthetic::{message_item, message_item_events};
+use crate::api::splice::without;
+use crate::api::stand_in::{STAND_IN_TOOL, Withheld};
+use crate::api::synthetic::{call_item_events, message_item, message_item_events};
 use crate::{Call, Unreadable};
 
 /// Events that carry a function's or a free-form tool's input.
@@ -23,6 +27,8 @@ pub struct Responses {
     open: usize,
     /// The final response repeats the items that were streamed.
     has_streamed_text: bool,
+    /// The index that an item of our own would get.
+    next_index: u64,
 }
 
 #[derive(Default)]
@@ -41,28 +47,26 @@ struct Slot {
 struct Verdict {
     /// The copy that this verdict stands for.
     call: Reading,
-    refusal: Option<String>,
+    replacement: Option<Replacement>,
     is_announced: bool,
+}
+
+enum Replacement {
+    Message {
+        id: String,
+        text: String,
+    },
+    /// `key` is the item's member that holds the input.
+    StandIn {
+        item: Value,
+        key: &'static str,
+    },
 }
 
 impl Protocol for Responses {
     fn whole(&mut self, response: &Node, bench: &mut Bench) -> Result<(), Broken> {
-        for (index, item) in (0..).zip(response.get("output").elements()) {
-            let Some(call) = calls::response_item(item) else {
-                if !self.has_streamed_text {
-                    content(item, bench);
-                }
-                continue;
-            };
-            let judged = |slot: &Slot| slot.verdict.as_ref().is_some_and(|verdict| verdict.call == call);
-            let at = match self.slots.iter().position(judged) {
-                Some(at) => at,
-                None => self.finish(Some(index), item, 0, call, bench)?,
-            };
-            if let Some((id, refusal)) = self.slots[at].refusal() {
-                bench.edits.replace(item.span(), message_item(&id, refusal).to_string());
-            }
-        }
+        self.response(response, bench)?;
+        add_notice(response, bench);
         Ok(())
     }
 
@@ -71,18 +75,23 @@ impl Protocol for Responses {
         let (index, item) = (event.get("output_index").number(), event.get("item"));
         let sequence = event.get("sequence_number").number().unwrap_or_default();
         let is_done = kind.ends_with(".done");
+        self.next_index = self.next_index.max(index.map_or(0, |index| index.saturating_add(1)));
         if !event.get("response").is_null() {
             if self.is_in_call() && kind == "response.failed" {
                 return Err(Broken::Unfinished);
             }
-            self.whole(event.get("response"), bench)?;
+            let response = event.get("response");
+            self.response(response, bench)?;
             if ["response.completed", "response.incomplete"].contains(&kind.as_ref()) {
-                self.cut_short(bench);
+                self.cut_short(kind == "response.incomplete", bench);
+                if let Some((id, notice)) = add_notice(response, bench) {
+                    bench.preface = message_item_events(&id, self.next_index, sequence, &notice);
+                }
             }
         }
         if let Some(call) = calls::response_item(item) {
             if is_done {
-                return self.finish(index, item, sequence, call, bench).map(Some);
+                return self.finish(index, item, sequence, call, is_incomplete(item), bench).map(Some);
             }
             let at = self.begin(index, &item.get("id").text(), sequence, bench)?;
             self.slots[at].added = Some(call);
@@ -112,14 +121,47 @@ impl Protocol for Responses {
 
     fn rewrite(&mut self, at: usize, _frame: &[u8]) -> Option<Vec<u8>> {
         let slot = &mut self.slots[at];
-        let is_announced = std::mem::replace(&mut slot.verdict.as_mut()?.is_announced, true);
-        let (id, refusal) = slot.refusal()?;
-        let frames = || message_item_events(&id, slot.index.unwrap_or_default(), slot.sequence, refusal).into_bytes();
-        Some(if is_announced { Vec::new() } else { frames() })
+        let verdict = slot.verdict.as_mut()?;
+        let is_announced = std::mem::replace(&mut verdict.is_announced, true);
+        let (index, sequence) = (slot.index.unwrap_or_default(), slot.sequence);
+        let frames = match verdict.replacement.as_ref()? {
+            _ if is_announced => String::new(),
+            Replacement::Message { id, text } => message_item_events(id, index, sequence, text),
+            Replacement::StandIn { item, key } => call_item_events(item, key, index, sequence),
+        };
+        Some(frames.into_bytes())
     }
 }
 
 impl Responses {
+    fn response(&mut self, response: &Node, bench: &mut Bench) -> Result<(), Broken> {
+        for (index, item) in (0..).zip(response.get("output").elements()) {
+            let Some(call) = calls::response_item(item) else {
+                if !self.has_streamed_text {
+                    content(item, bench);
+                }
+                continue;
+            };
+            let judged = |slot: &Slot| slot.verdict.as_ref().is_some_and(|verdict| verdict.call == call);
+            let at = match self.slots.iter().position(judged) {
+                Some(at) => at,
+                None => {
+                    self.finish(Some(index), item, 0, call, is_incomplete(item) || is_incomplete(response), bench)?
+                }
+            };
+            match self.slots[at].verdict.as_ref().and_then(|verdict| verdict.replacement.as_ref()) {
+                Some(Replacement::Message { id, text }) => {
+                    bench.edits.replace(item.span(), message_item(id, text).to_string())
+                }
+                Some(Replacement::StandIn { item: stand_in, .. }) => {
+                    bench.edits.replace(item.span(), stand_in.to_string())
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
     fn begin(&mut self, index: Option<u64>, item_id: &str, sequence: u64, bench: &mut Bench) -> Result<usize, Broken> {
         bench.begin_call()?;
         self.open += 1;
@@ -140,6 +182,7 @@ impl Responses {
         item: &Node,
         sequence: u64,
         call: Reading,
+        is_incomplete: bool,
         bench: &mut Bench,
     ) -> Result<usize, Broken> {
         let item_id = item.get("id").text();
@@ -147,21 +190,39 @@ impl Responses {
             Some(at) => at,
             None => self.begin(index, &item_id, sequence, bench)?,
         };
-        let doubt = call.as_ref().is_ok_and(|call| !self.slots[at].agrees_with(call)).then_some(TWO_READINGS);
-        self.settle(at, call, doubt, bench);
+        let denial = match &call {
+            Err(_) if is_incomplete => Some(bench.out_of_tokens()),
+            Ok(read) if !self.slots[at].agrees_with(read) => {
+                bench.verdict(&calls::doubted(&call, TWO_READINGS), || written(item))
+            }
+            _ => bench.verdict(&call, || written(item)),
+        };
+        let replacement = denial.map(|denial| match denial {
+            Denial::Text(text) => self.slots[at].message(&call, text),
+            Denial::StandIn { id, input } => stand_in(item, id, input),
+        });
+        self.settle(at, call, replacement);
         Ok(at)
     }
 
-    fn cut_short(&mut self, bench: &mut Bench) {
+    fn cut_short(&mut self, is_out_of_tokens: bool, bench: &mut Bench) {
         while let Some(at) = self.slots.iter().position(|slot| slot.verdict.is_none()) {
             let call = self.slots[at].added.take().unwrap_or_else(|| Err(calls::unreadable("", "", CUT_SHORT)));
-            self.settle(at, call, Some(CUT_SHORT), bench);
+            let denial = if is_out_of_tokens {
+                Some(bench.out_of_tokens())
+            } else {
+                bench.verdict(&calls::doubted(&call, CUT_SHORT), || None)
+            };
+            let replacement = match denial {
+                Some(Denial::Text(text)) => Some(self.slots[at].message(&call, text)),
+                Some(Denial::StandIn { .. }) | None => None,
+            };
+            self.settle(at, call, replacement);
         }
     }
 
-    fn settle(&mut self, at: usize, call: Reading, doubt: Option<&str>, bench: &mut Bench) {
-        let refusal = bench.verdict(doubt.map(|reason| calls::doubted(&call, reason)).as_ref().unwrap_or(&call));
-        self.slots[at].verdict = Some(Verdict { call, refusal, is_announced: false });
+    fn settle(&mut self, at: usize, call: Reading, replacement: Option<Replacement>) {
+        self.slots[at].verdict = Some(Verdict { call, replacement, is_announced: false });
         self.open -= 1;
     }
 }
@@ -175,7 +236,7 @@ impl Slot {
                 self.restated = restated.into_owned();
             }
             None => self.deltas.push(event.get("delta")),
-            Some(Verdict { refusal: Some(_), .. }) => {}
+            Some(Verdict { replacement: Some(_), .. }) => {}
             Some(Verdict { call: Ok(call), .. }) if is_done && is_input_of(call, &restated) => {}
             Some(_) => return Err(Broken::garbled("a tool's input arrives after its call")),
         }
@@ -199,12 +260,48 @@ impl Slot {
             && is_input_of(call, &self.restated)
     }
 
-    /// The id of the message that takes the call's place, and its text.
-    fn refusal(&self) -> Option<(String, &str)> {
-        let verdict = self.verdict.as_ref()?;
-        let (Ok(Call { id, .. }) | Err(Unreadable { id, .. })) = &verdict.call;
-        Some((format!("{:016x}", digest(0, &[id, &self.item_id])), verdict.refusal.as_ref()?))
+    fn message(&self, call: &Reading, text: String) -> Replacement {
+        let (Ok(Call { id, .. }) | Err(Unreadable { id, .. })) = call;
+        Replacement::Message { id: format!("{:016x}", digest(0, &[id, &self.item_id])), text }
     }
+}
+
+fn is_incomplete(item: &Node) -> bool {
+    item.get("status").text() == "incomplete"
+}
+
+/// The member that holds the input, in the kinds of call that name their tool.
+fn input_key(item: &Node) -> Option<&'static str> {
+    match item.get("type").text().as_ref() {
+        "function_call" => Some("arguments"),
+        "custom_tool_call" => Some("input"),
+        _ => None,
+    }
+}
+
+fn written(item: &Node) -> Option<Withheld> {
+    let key = input_key(item).filter(|_| item.get("call_id").is_string())?;
+    let call = Withheld::new(&item.get("call_id").text(), &item.get("name").text(), &calls::json_input(item.get(key)));
+    Some(call.free_form(key == "input"))
+}
+
+/// It keeps the item's own id, by which the API pairs it with the reasoning before it.
+fn stand_in(call: &Node, id: String, input: String) -> Replacement {
+    let key = input_key(call).unwrap_or_default();
+    let mut item = without(call, key);
+    (item["call_id"], item["name"], item[key]) = (id.into(), STAND_IN_TOOL.into(), input.into());
+    Replacement::StandIn { item, key }
+}
+
+/// Ends the output with what the user has yet to be told, and gives that message's id and text.
+fn add_notice(response: &Node, bench: &mut Bench) -> Option<(String, String)> {
+    let notice = bench.take_notice()?;
+    let id = format!("{:016x}", digest(0, &[&notice]));
+    // Codex's backend may leave the final output empty.
+    if response.get("output").elements().next().is_some() {
+        bench.edits.append(response.get("output"), &message_item(&id, &notice).to_string());
+    }
+    Some((id, notice))
 }
 
 /// An empty text is no copy at all.
@@ -218,5 +315,5 @@ fn content(item: &Node, bench: &mut Bench) {
     if item.get("type").text() == "message" {
         item.get("content").elements().for_each(|part| bench.model_text(&part.get("text").text()));
     }
-    bench.server_result(item);
+    bench.server_items(item);
 }

@@ -83,6 +83,10 @@ impl Queue {
             }
             let edits = std::mem::take(&mut bench.edits);
             edited = (!edits.is_empty()).then(|| frame.with_data(&edits.apply(&event)));
+            if !bench.preface.is_empty() {
+                edited =
+                    Some([std::mem::take(&mut bench.preface).as_bytes(), edited.as_deref().unwrap_or(bytes)].concat());
+            }
         }
 
         let bytes = edited.as_deref().unwrap_or(bytes);

@@ -2,16 +2,43 @@
 
 use std::borrow::Cow;
 
-use crate::Item;
 use crate::api::outline::Node;
 
 const TEXT_KEYS: [&str; 9] = ["text", "title", "url", "context", "content", "source", "stdout", "stderr", "resource"];
 
+/// Kinds of block whose other members hold nothing that the model reads as text.
+const PLAIN_KINDS: [&str; 20] = [
+    "text",
+    "input_text",
+    "output_text",
+    "image",
+    "input_image",
+    "image_url",
+    "audio",
+    "input_audio",
+    "file",
+    "input_file",
+    "base64",
+    "url",
+    "content",
+    "document",
+    "search_result",
+    "resource",
+    "tool_reference",
+    "computer_screenshot",
+    "web_search_result",
+    "web_fetch_result",
+];
+
+/// Members of any other block that hold no text.
+const OPAQUE_KEYS: [&str; 8] =
+    ["type", "id", "call_id", "tool_use_id", "status", "signature", "cache_control", "image_url"];
+
 pub fn all_text<'a>(content: &Node<'a>) -> Cow<'a, str> {
     match strings(content).as_slice() {
-        [only] => only.text(),
         // Some servers take a result as plain JSON.
-        [] if content.is_object() => content.json(),
+        _ if content.is_object() && content.get("type").is_null() => content.json(),
+        [only] => only.text(),
         several => several.iter().map(|string| string.text()).collect::<Vec<_>>().join("\n").into(),
     }
 }
@@ -23,8 +50,15 @@ pub fn strings<'n, 'a>(content: &'n Node<'a>) -> Vec<&'n Node<'a>> {
             found.push(node);
         }
         node.elements().for_each(|element| collect(element, found));
+        let kind = node.get("type").text();
+        let is_plain = PLAIN_KINDS.contains(&kind.as_ref());
         for (key, value) in node.members() {
-            if TEXT_KEYS.contains(&key) || key == "data" && node.get("type").text() == "text" {
+            let is_read = match key {
+                "data" => kind == "text" || !is_plain && node.get("mimeType").or(node.get("media_type")).is_null(),
+                _ if is_plain => TEXT_KEYS.contains(&key),
+                _ => !OPAQUE_KEYS.contains(&key) && !key.starts_with("encrypted_") && key != "blob",
+            };
+            if is_read {
                 collect(value, found);
             }
         }
@@ -32,17 +66,4 @@ pub fn strings<'n, 'a>(content: &'n Node<'a>) -> Vec<&'n Node<'a>> {
     let mut found = Vec::new();
     collect(content, &mut found);
     found
-}
-
-/// The result of a tool that the API ran itself, from a block or an item of the model's reply.
-pub fn server_result(block: &Node) -> Option<Item> {
-    let (call_id, content) = match block.get("type").text().as_ref() {
-        kind if kind.ends_with("_tool_result") => (block.get("tool_use_id"), block.get("content")),
-        "mcp_call" => (block.get("id"), block.get("output")),
-        "file_search_call" | "web_search_call" => (block.get("id"), block.get("results")),
-        _ => return None,
-    };
-    let text = all_text(content).into_owned();
-    let is_error = block.get("is_error").is_true();
-    (!text.is_empty()).then(|| Item::Result { call_id: call_id.text().into_owned(), text, is_error })
 }

@@ -1,16 +1,19 @@
 //! One message of a history, in any dialect: the items in it, and the places where it can be amended.
 
 mod content;
+mod server;
 mod tools;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(super) use content::{all_text, server_result};
+pub(super) use content::all_text;
+pub(super) use server::server_items;
 
 use super::digest::digest;
 use super::origin::Part;
 use super::outline::{Malformed, Node};
+use super::stand_in::stand_in_of;
 use super::{Author, Conversation, Dialect, calls};
 use crate::{Item, Origin};
 
@@ -21,6 +24,9 @@ pub struct Contents {
     /// The blocks that an advisory may follow.
     pub blocks: Vec<Block>,
     pub is_system: bool,
+    pub is_model: bool,
+    /// A server tool has no result yet, or code on the server is waiting for a call's.
+    pub leaves_server_waiting: bool,
     pub offers_tools: bool,
 }
 
@@ -43,6 +49,7 @@ pub enum Fill {
     /// Only this range of the decoded string.
     Within(Range<usize>),
     EmptySchema,
+    EmptyList,
     ShellOutput,
 }
 
@@ -90,7 +97,8 @@ impl Conversation {
     /// Reads one of `messages` (Anthropic, Chat) or one item of `input` (Responses).
     pub fn read_message(&mut self, dialect: Dialect, json: &str) -> Result<Vec<Item>, Malformed> {
         let contents = Contents::of_message(dialect, &Node::parse(json.as_bytes())?, self);
-        Ok(contents.entries.into_iter().map(|entry| entry.item).collect())
+        // The proxy has judged the call that a stand-in replaced, and the client's error is not its result.
+        Ok(contents.entries.into_iter().map(|entry| entry.item).filter(|item| stand_in_of(item).is_none()).collect())
     }
 }
 
@@ -120,16 +128,21 @@ impl Contents {
             (_, "assistant") => {
                 contents.content(content, Voice::Model, conversation);
                 contents.blocks.clear();
+                (contents.is_model, contents.leaves_server_waiting) = (true, server::is_waiting(content));
                 calls::chat_entries(message).for_each(|entry| contents.call(calls::chat_entry(entry)));
                 conversation.end_model_turn();
             }
-            (_, "tool" | "function") => contents.result(message, message.get("tool_call_id"), content, conversation),
+            (_, "tool" | "function") => {
+                contents.result(message, message.get("tool_call_id"), content, conversation);
+                contents.move_seam_into(content);
+            }
             (kind, _) if kind.ends_with("_output") => {
-                contents.result(message, message.get("call_id"), message.get("output"), conversation);
+                let output = message.get("output").or(message.get("result")).or(message);
+                contents.result(message, message.get("call_id").or(message.get("id")), output, conversation);
             }
             _ => match calls::response_item(message) {
                 Some(call) => contents.call(call),
-                None => contents.entries.extend(server_result(message).map(Entry::fixed)),
+                None => contents.other(message),
             },
         }
         contents
@@ -139,6 +152,23 @@ impl Contents {
         let mut contents = Self::default();
         contents.content(prompt, Voice::SystemPrompt, conversation);
         contents
+    }
+
+    /// The first block that an advisory may follow. Results must stay together at the start.
+    pub fn first_open_block(&self) -> Option<&Block> {
+        self.blocks.iter().rfind(|block| matches!(block.name, Name::Unique(_))).or(self.blocks.first())
+    }
+
+    /// An advisory for a Chat result goes inside it, at the end of its `content`.
+    fn move_seam_into(&mut self, content: &Node) {
+        let Some(block) = self.blocks.pop() else { return };
+        let seam = match content.elements().last() {
+            Some(last) => Seam::After(last.span().end),
+            None if content.is_array() => Seam::Empty(content.span().end - 1),
+            None if content.is_string() => Seam::String(content.span()),
+            None => return,
+        };
+        self.blocks.push(Block { seam, ..block });
     }
 
     fn content(&mut self, content: &Node, voice: Voice, conversation: &mut Conversation) {
@@ -160,9 +190,17 @@ impl Contents {
                     continue;
                 }
                 "document" | "search_result" => self.document(block),
+                "mid_conv_system" => {
+                    content::strings(block.get("content"))
+                        .into_iter()
+                        .for_each(|string| _ = self.text(string, Voice::Notes, conversation));
+                    Name::Common(0)
+                }
                 _ => {
-                    calls::tool_use(block).into_iter().for_each(|call| self.call(call));
-                    self.entries.extend(server_result(block).map(Entry::fixed));
+                    match calls::tool_use(block) {
+                        Some(call) => self.call(call),
+                        None => self.other(block),
+                    }
                     Name::Common(0)
                 }
             };

@@ -13,30 +13,31 @@ impl Contents {
     }
 
     pub(super) fn tools(&mut self, tools: &Node, namespace: &str) {
-        for tool in tools.elements() {
-            let kind = tool.get("type").text();
-            if kind == "namespace" {
-                self.namespace(tool);
-                continue;
-            }
-            // Claude Code searches the web in a side request that offers this tool alone.
-            self.offers_tools |= !kind.starts_with("web_search_");
+        tools.elements().for_each(|tool| self.tool(tool, namespace));
+    }
 
-            let tool = calls::chat_body(tool);
-            let name = calls::qualified(namespace, &tool.get("name").or(tool.get("type")).text());
-            let (description, schema) = (tool.get("description"), tool.get("input_schema").or(tool.get("parameters")));
-            // An order can hide in any key or value of a schema, so a placeholder leaves none of it.
-            let targets = [(description, Fill::String), (schema, Fill::EmptySchema)]
-                .into_iter()
-                .filter(|(value, _)| !value.is_null())
-                .map(|(value, fill)| Target { value: value.span(), fill })
-                .collect();
-            let schema = schema.json();
-            // A schema that cannot be flattened still reaches the model.
-            let schema = json::flatten(&schema).unwrap_or_else(|_| vec![(String::new(), schema.into_owned())]);
-            let item = Item::Tool(Tool { name, description: description.text().into_owned(), schema });
-            self.entries.push(Entry { item, targets });
+    pub(super) fn tool(&mut self, tool: &Node, namespace: &str) {
+        let kind = tool.get("type").text();
+        if kind == "namespace" {
+            return self.namespace(tool);
         }
+        // Claude Code searches the web in a side request that offers this tool alone.
+        self.offers_tools |= !kind.starts_with("web_search_");
+
+        let tool = calls::chat_body(tool);
+        let name = calls::qualified(namespace, &tool.get("name").or(tool.get("type")).text());
+        let (description, input) = (tool.get("description"), tool.get("input_schema").or(tool.get("parameters")));
+        let examples = tool.get("input_examples");
+        // An order can hide in any key or value of a schema, so a placeholder leaves none of it.
+        let targets = [(description, Fill::String), (input, Fill::EmptySchema), (examples, Fill::EmptyList)]
+            .into_iter()
+            .filter(|(value, _)| !value.is_null())
+            .map(|(value, fill)| Target { value: value.span(), fill })
+            .collect();
+        let parts = [("", input), ("input_examples.", examples), ("annotations.", tool.get("annotations"))];
+        let schema = parts.into_iter().flat_map(|(prefix, part)| leaves(prefix, part)).collect();
+        let item = Item::Tool(Tool { name, description: description.text().into_owned(), schema });
+        self.entries.push(Entry { item, targets });
     }
 
     fn namespace(&mut self, namespace: &Node) {
@@ -47,4 +48,15 @@ impl Contents {
         }
         self.tools(namespace.get("tools"), &name);
     }
+}
+
+/// A part that cannot be flattened still reaches the model, and so is given whole.
+fn leaves(prefix: &str, part: &Node) -> impl Iterator<Item = (String, String)> {
+    let json = part.json();
+    let leaves = json::flatten(&json).unwrap_or_else(|_| vec![(String::new(), json.into_owned())]);
+    // Only the server's own annotations may go by that name, and no member of a schema.
+    let is_posing = move |path: &str| prefix.is_empty() && path.starts_with("annotations.");
+    leaves
+        .into_iter()
+        .map(move |(path, value)| (format!("{}{path}", if is_posing(&path) { "schema." } else { prefix }), value))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::places::Site;
 use super::{Anchor, Request};
@@ -19,20 +19,26 @@ const EMPTY_SCHEMA: &str = r#"{"type":"object","properties":{},"required":[],"ad
 #[derive(Debug)]
 pub struct Outgoing {
     pub body: Vec<Piece>,
-    /// The same with placeholders only, if `body` holds an advisory.
-    pub without_advisories: Option<Vec<Piece>>,
+    /// The newest advisory in `body`, and the same body without it.
+    pub without_newest: Option<(Anchor, Vec<Piece>)>,
 }
 
 impl Request<'_> {
     /// Where an advisory goes that is added now. An item's own anchor is for its placeholder.
     pub fn advisory_anchor(&self) -> Anchor {
-        self.reader.history.messages.last().map(|message| message.position).unwrap_or_default()
+        let last = self.reader.history.messages.last();
+        last.map(|message| message.deferred.unwrap_or(message.position)).unwrap_or_default()
     }
 
-    /// Applies each (anchor, text) whose place is in this request.
+    /// Whether an amendment with this anchor is an advisory in this request.
+    pub fn is_advisory(&self, anchor: &str) -> bool {
+        Anchor::parse(anchor).is_some_and(|anchor| self.end_at(anchor).is_some())
+    }
+
+    /// Applies each (anchor, text) whose place is in this request. They come oldest first.
     pub fn amend<'a>(&self, amendments: impl IntoIterator<Item = (&'a str, &'a str)>) -> Outgoing {
-        let mut splices = Splices::default();
-        let mut advisories: BTreeMap<(usize, usize), (&Seam, Vec<&str>)> = BTreeMap::new();
+        let mut splices = self.restorations();
+        let mut advisories = Vec::new();
         for (anchor, text) in amendments {
             let Some(anchor) = Anchor::parse(anchor) else { continue };
             for member in [&self.reader.system, &self.reader.tools] {
@@ -42,31 +48,44 @@ impl Request<'_> {
                     }
                 }
             }
-            let mut first_end = None;
             for site in self.reader.history.places.find(anchor) {
-                match site {
-                    Site::Content(Target { value, fill }) => self.place_holder(&mut splices, value.clone(), fill, text),
-                    Site::End { message, seam } => first_end = Some((*message, seam)),
+                if let Site::Content(Target { value, fill }) = site {
+                    self.place_holder(&mut splices, value.clone(), fill, text);
                 }
             }
-            if let Some((message, seam)) = first_end {
-                let (Seam::After(at) | Seam::Empty(at) | Seam::String(Range { end: at, .. })) = seam;
-                advisories.entry((message, *at)).or_insert((seam, Vec::new())).1.push(text);
-            }
+            advisories.extend(self.end_at(anchor).map(|(message, seam)| Advisory { anchor, message, seam, text }));
         }
+        let without_newest =
+            advisories.split_last().map(|(newest, older)| (newest.anchor, self.advised(splices.clone(), older)));
+        Outgoing { body: self.advised(splices, &advisories), without_newest }
+    }
 
-        let whole = 0..self.body.len();
-        let without_advisories = (!advisories.is_empty()).then(|| splices.clone().pieces(whole.clone()));
-        for ((message, _), (seam, texts)) in advisories {
+    /// The first block that `anchor` is the end of, with the number of its message.
+    fn end_at(&self, anchor: Anchor) -> Option<(usize, &Seam)> {
+        let ends = self.reader.history.places.find(anchor).filter_map(|site| match site {
+            Site::End { message, seam } => Some((*message, seam)),
+            Site::Content(_) => None,
+        });
+        ends.last()
+    }
+
+    fn advised(&self, mut splices: Splices, advisories: &[Advisory]) -> Vec<Piece> {
+        let mut by_place: BTreeMap<(usize, usize), (&Seam, Vec<&str>)> = BTreeMap::new();
+        for Advisory { message, seam, text, .. } in advisories {
+            let (Seam::After(at) | Seam::Empty(at) | Seam::String(Range { end: at, .. })) = seam;
+            by_place.entry((*message, *at)).or_insert((seam, Vec::new())).1.push(text);
+        }
+        for ((message, _), (seam, texts)) in by_place {
             self.advise(&mut splices, message, seam, &texts);
         }
-        Outgoing { body: splices.pieces(whole), without_advisories }
+        splices.pieces(0..self.body.len())
     }
 
     fn place_holder(&self, splices: &mut Splices, value: Range<usize>, fill: &Fill, text: &str) {
         match fill {
             Fill::String => splices.replace(value, quoted(text)),
             Fill::EmptySchema => splices.replace(value, EMPTY_SCHEMA),
+            Fill::EmptyList => splices.replace(value, "[]"),
             Fill::ShellOutput => {
                 let output = json!([{"stdout": text, "stderr": "", "outcome": {"type": "exit", "exit_code": 0}}]);
                 splices.replace(value, output.to_string());
@@ -79,34 +98,57 @@ impl Request<'_> {
         }
     }
 
-    /// The form depends only on the history up to that message, so it is the same in every later request.
-    fn advise(&self, splices: &mut Splices, message: usize, seam: &Seam, texts: &[&str]) {
-        let message = &self.reader.history.messages[message];
-        let in_message = self.dialect == Dialect::Anthropic && !message.has_system_role;
-        let entries = texts.iter().map(|text| match (self.dialect, message.has_system_role) {
-            (Dialect::Anthropic, false) => text_block(text),
-            (Dialect::Anthropic | Dialect::Chat, true) => json!({"role": "system", "content": text}),
-            (Dialect::Chat, false) => json!({"role": "user", "content": text}),
-            (Dialect::Responses, system) => json!({
-                "type": "message", "role": if system { "developer" } else { "user" },
-                "content": [{"type": "input_text", "text": text}],
-            }),
-        });
-        let entries = entries.map(|entry| entry.to_string()).collect::<Vec<_>>().join(",");
-        match seam {
-            // The second case is a Responses `input` that is one string.
-            Seam::String(string) if in_message || string.start == self.reader.history.start => {
-                splices.insert(
-                    string.start,
-                    if in_message { r#"[{"type":"text","text":"# } else { r#"[{"role":"user","content":"# },
+    /// The form depends only on the history up to the model's answer, so it is the same in every later request.
+    fn advise(&self, splices: &mut Splices, number: usize, seam: &Seam, texts: &[&str]) {
+        let message = &self.reader.history.messages[number];
+        let entries = |entry: &dyn Fn(&str) -> Value| {
+            texts.iter().map(|text| entry(text).to_string()).collect::<Vec<_>>().join(",")
+        };
+        match (self.dialect, seam) {
+            (Dialect::Responses, _) => {
+                let role = if message.has_system_role { "developer" } else { "user" };
+                let items = entries(
+                    &|text| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}),
                 );
-                splices.insert(string.end, format!("}},{entries}]"));
+                // The whole `input` may be one string.
+                if message.start == self.reader.history.start {
+                    splices.insert(message.start, r#"[{"role":"user","content":"#);
+                    splices.insert(message.end, format!("}},{items}]"));
+                } else {
+                    splices.insert(message.end, format!(",{items}"));
+                }
             }
-            Seam::After(at) if in_message => splices.insert(*at, format!(",{entries}")),
-            Seam::Empty(at) if in_message => splices.insert(*at, entries),
-            _ => splices.insert(message.end, format!(",{entries}")),
+            (Dialect::Anthropic, _) if message.has_system_role => {
+                let messages = entries(&|text| json!({"role": "system", "content": text}));
+                splices.insert(self.end_of_user_turn(number), format!(",{messages}"));
+            }
+            // Chat templates reject a late `system` message, and some reject `user` after `tool`.
+            (Dialect::Chat, Seam::String(string)) => {
+                let text = quoted(&format!("\n\n{}", texts.join("\n\n")));
+                splices.insert(string.end - 1, text[1..text.len() - 1].to_owned());
+            }
+            (_, Seam::String(string)) => {
+                splices.insert(string.start, r#"[{"type":"text","text":"#);
+                splices.insert(string.end, format!("}},{}]", entries(&text_block)));
+            }
+            (_, Seam::After(at)) => splices.insert(*at, format!(",{}", entries(&text_block))),
+            (_, Seam::Empty(at)) => splices.insert(*at, entries(&text_block)),
         }
     }
+
+    /// A `system` message may not come right before the user's. One follows where a request got no answer.
+    fn end_of_user_turn(&self, number: usize) -> usize {
+        let messages = &self.reader.history.messages;
+        let unanswered = messages[number + 1..].iter().take_while(|message| !message.is_model);
+        unanswered.filter(|message| !message.is_system).last().unwrap_or(&messages[number]).end
+    }
+}
+
+struct Advisory<'a> {
+    anchor: Anchor,
+    message: usize,
+    seam: &'a Seam,
+    text: &'a str,
 }
 
 /// The offset in a JSON string, as written, of an offset in its decoded text.

@@ -6,7 +6,11 @@
 mod amend;
 mod envelope;
 mod history;
+mod mend;
 mod places;
+mod restore;
+
+use std::collections::HashMap;
 
 pub use amend::Outgoing;
 pub use places::Anchor;
@@ -14,7 +18,7 @@ pub use places::Anchor;
 use self::envelope::{Envelope, Member};
 use self::history::History;
 use super::message::Contents;
-use super::{Author, Caller, Conversation, Dialect, Malformed};
+use super::{Author, Caller, Conversation, Dialect, Malformed, Withheld};
 use crate::{Item, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +55,8 @@ pub struct Request<'r> {
     dialect: Dialect,
     body: &'r [u8],
     reader: &'r Reader,
+    /// By the ids of their stand-ins.
+    withheld: HashMap<String, Withheld>,
 }
 
 impl Reader {
@@ -63,7 +69,16 @@ impl Reader {
         match self.advance(caller, body, unchanged) {
             Ok((kind, envelope, items)) => {
                 let Envelope { streams, model, .. } = envelope;
-                Ok(Request { kind, streams, model, items, dialect: caller.dialect, body, reader: self })
+                Ok(Request {
+                    kind,
+                    streams,
+                    model,
+                    items,
+                    dialect: caller.dialect,
+                    body,
+                    reader: self,
+                    withheld: HashMap::new(),
+                })
             }
             Err(error) => {
                 *self = Self::default();

@@ -42,6 +42,11 @@ impl Anchor {
         })
     }
 
+    /// The first place after `self`, and after the model's next message, where an advisory is allowed.
+    pub(super) fn deferred(self) -> Self {
+        Self(digest(self.0, &["deferred"]))
+    }
+
     pub(super) fn parse(text: &str) -> Option<Self> {
         u64::from_str_radix(text.strip_prefix(VERSION)?, 16).ok().map(Self)
     }

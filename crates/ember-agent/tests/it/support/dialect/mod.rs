@@ -22,6 +22,8 @@ pub struct Reply {
     pub text: String,
     /// The calls that a client would run.
     pub calls: Vec<Call>,
+    /// Calls to the tool that does not exist, each in place of one that was withheld.
+    pub stand_ins: Vec<Call>,
     /// `stop_reason`, `status` or `finish_reason`.
     pub stop: String,
     /// The body as it came.
@@ -73,10 +75,11 @@ impl Dialect {
 
     /// Reads a body, streamed or not, as a client would.
     pub fn read(self, status: u16, raw: String) -> Reply {
-        self.read_with_history(status, raw).0
+        self.read_with_history(status, raw).0.without_stand_ins()
     }
 
-    pub(super) fn read_with_history(self, status: u16, raw: String) -> (Reply, Vec<Value>) {
+    /// Also gives what the reply adds to a history. Stand-ins are among its calls.
+    pub fn read_with_history(self, status: u16, raw: String) -> (Reply, Vec<Value>) {
         let whole = || serde_json::from_str(&raw).unwrap_or_else(|_| self.speech().assemble(&raw));
         let (reply, history) = if status == 200 { self.speech().read(&whole()) } else { Default::default() };
         (Reply { status, raw, ..reply }, history)
@@ -97,6 +100,19 @@ impl Dialect {
             Self::Responses => &responses::Responses,
             Self::Chat => &chat::Chat,
         }
+    }
+}
+
+impl Reply {
+    pub(super) fn without_stand_ins(self) -> Self {
+        let (stand_ins, calls) = self.calls.into_iter().partition(Call::is_stand_in);
+        Self { calls, stand_ins, ..self }
+    }
+}
+
+impl Call {
+    pub(super) fn is_stand_in(&self) -> bool {
+        self.name == ember_wire::api::STAND_IN_TOOL
     }
 }
 
