@@ -9,9 +9,10 @@ use clap::builder::PossibleValuesParser;
 use ember_core::Mode;
 use ember_wire::transcript::HookInput;
 
+use crate::clients::hooks::{HookCommand, Reply, install};
 use crate::clients::{Client, Hooks, with_hooks};
 use crate::config::Config;
-use crate::hook::{self, HookCommand, Reply};
+use crate::hook;
 use crate::store::DataDir;
 use crate::terminal::escape;
 use crate::watcher::Homes;
@@ -100,7 +101,7 @@ fn configure(name: Option<String>, command: Option<&HookCommand>) -> Result<()> 
     }
     let mut report = String::new();
     let outcome = chosen.into_iter().try_for_each(|(client, hooks)| {
-        let outcome = match (hook::configure(hooks, &homes, command)?, command) {
+        let outcome = match (install::configure(hooks, &homes, command)?, command) {
             (true, Some(_)) => "hook installed in",
             (false, Some(_)) => "hook already installed in",
             (true, None) => "hook removed from",

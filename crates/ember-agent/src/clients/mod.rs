@@ -5,8 +5,9 @@
 mod claude;
 mod codex;
 mod copilot;
+mod document;
 mod gemini;
-mod hooks;
+pub mod hooks;
 mod invocation;
 mod opencode;
 mod qwen;

@@ -1,9 +1,9 @@
 //! Where each client's requests go when it is started here without `run`.
 
 use super::Check;
+use crate::clients::hooks::install;
 use crate::clients::{ALL, Client, Invocation, Obstacle, Setting};
 use crate::config::Config;
-use crate::hook;
 use crate::launch::router::{answers_as_guard, is_guard};
 use crate::store::DataDir;
 
@@ -39,7 +39,7 @@ fn check_one(client: &dyn Client, bare: &Invocation, config: &Config) -> anyhow:
             None => Check::note(name, only_under_run),
         });
     };
-    Ok(match (hooks.obstacle(bare)?, hook::is_installed(hooks), obstacle) {
+    Ok(match (hooks.obstacle(bare)?, install::is_installed(hooks), obstacle) {
         (None, true, _) => Check::ok(name, "guarded by the hook"),
         (None, false, Some(obstacle)) => {
             Check::note(name, format!("{only_under_run}, or after `ember-agent hook install`; {}", obstacle.reason()))

@@ -8,7 +8,8 @@ use ember_wire::transcript::HookInput;
 use ember_wire::{Call, Unreadable};
 
 use super::questions::Questions;
-use super::{Duty, Launch, Prompts, Reply};
+use super::{Duty, Launch, Prompts};
+use crate::clients::hooks::Reply;
 use crate::clients::{self, Hooks};
 use crate::monitor::session::{Intake, Refusal, Session, Vantage, Verdict};
 use crate::monitor::{Monitor, SessionKey, now_ms};

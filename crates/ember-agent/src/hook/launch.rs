@@ -12,9 +12,8 @@ use anyhow::Context;
 use ember_wire::transcript::Sender;
 
 use super::Prompts;
-use super::command::LAUNCH_VARIABLE;
+use crate::clients::hooks::LAUNCH_VARIABLE;
 use crate::control::socket;
-use crate::guard::Guard;
 use crate::monitor::Monitor;
 use crate::store::{DataDir, files};
 
@@ -38,31 +37,32 @@ pub struct Launch {
     pub prompts: Arc<Prompts>,
 }
 
-/// Answers until the process ends. Returns the socket's path.
-pub fn serve_launch(folder: &Path, guard: &Guard, client: Sender, duty: Duty) -> anyhow::Result<PathBuf> {
-    let path = folder.join("hook.sock");
-    let listener = socket::bind(&path).with_context(|| files::cannot("listen on", &path))?;
-    let launch = Launch { client, duty, prompts: Arc::clone(guard.prompts()) };
-    let shared = Arc::new((Arc::clone(guard.monitor()), launch));
-    thread::Builder::new().name("hooks".to_owned()).spawn(move || {
-        for stream in listener.incoming() {
-            let shared = Arc::clone(&shared);
-            let respond = |stream| thread::Builder::new().spawn(move || respond(stream, &shared.0, &shared.1));
-            if stream.and_then(respond).is_err() {
-                thread::sleep(PAUSE);
+impl Launch {
+    /// Answers until the process ends. Returns the socket's path.
+    pub fn serve(self, monitor: Arc<Monitor>, folder: &Path) -> anyhow::Result<PathBuf> {
+        let path = folder.join("hook.sock");
+        let listener = socket::bind(&path).with_context(|| files::cannot("listen on", &path))?;
+        let launch = Arc::new(self);
+        thread::Builder::new().name("hooks".to_owned()).spawn(move || {
+            for stream in listener.incoming() {
+                let (launch, monitor) = (Arc::clone(&launch), Arc::clone(&monitor));
+                let respond = |stream| thread::Builder::new().spawn(move || launch.respond(stream, &monitor));
+                if stream.and_then(respond).is_err() {
+                    thread::sleep(PAUSE);
+                }
             }
-        }
-    })?;
-    Ok(path)
-}
-
-fn respond(mut stream: UnixStream, monitor: &Monitor, launch: &Launch) -> io::Result<()> {
-    let mut request = Vec::new();
-    stream.read_to_end(&mut request)?;
-    if launch.duty == Duty::Guard {
-        monitor.note_traffic();
+        })?;
+        Ok(path)
     }
-    stream.write_all(&super::answer_for(monitor, Some(launch), &request))
+
+    fn respond(&self, mut stream: UnixStream, monitor: &Monitor) -> io::Result<()> {
+        let mut request = Vec::new();
+        stream.read_to_end(&mut request)?;
+        if self.duty == Duty::Guard {
+            monitor.note_traffic();
+        }
+        stream.write_all(&super::answer_for(monitor, Some(self), &request))
+    }
 }
 
 /// The hook process's side. `None` if no `run` started the client, or it has ended.

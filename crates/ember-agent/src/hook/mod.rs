@@ -2,25 +2,19 @@
 //!
 //! The hook process passes each `event` to the `run` that started its client, or to the daemon, or answers it alone.
 
-mod command;
 mod event;
-mod install;
 mod launch;
 mod prompts;
 mod questions;
-mod reply;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result};
-pub use command::{HookCommand, TIMEOUT_SECONDS};
 use event::Event;
-pub use install::{Document, Handler, configure, installed, is_installed, read, replace};
-use launch::Launch;
-pub use launch::{Duty, serve_launch};
+pub use launch::{Duty, Launch};
 pub use prompts::Prompts;
-pub use reply::Reply;
 
+use crate::clients::hooks::Reply;
 use crate::monitor::Monitor;
 use crate::store::DataDir;
 use crate::{clients, control};

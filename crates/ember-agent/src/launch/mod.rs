@@ -17,11 +17,12 @@ use router::{Api, Router};
 pub use way::Via;
 use way::Way;
 
+use crate::clients::hooks::{HookCommand, install};
 use crate::clients::settings::variable;
 use crate::clients::{Hooks, Invocation};
 use crate::config::Overrides;
 use crate::guard::{self, Guard, Role};
-use crate::hook::{self, Duty, HookCommand};
+use crate::hook::{Duty, Launch};
 use crate::store::DataDir;
 use crate::terminal;
 
@@ -54,7 +55,7 @@ fn attach(invocation: &mut Invocation, asked: Option<Via>, guard: &Guard, router
     let Some(client) = invocation.client else { return route_by_variables(invocation, router).map(|()| Via::Proxy) };
     client.route(invocation, router)?;
     if let Some(hooks) = client.hooks().filter(|hooks| hooks.asks_for_the_proxy(invocation)) {
-        let duty = if hook::is_installed(hooks) { Duty::AskAndJudge } else { Duty::Ask };
+        let duty = if install::is_installed(hooks) { Duty::AskAndJudge } else { Duty::Ask };
         let passed = hooks.obstacle(invocation).and_then(|obstacle| match obstacle {
             Some(obstacle) => Err(anyhow::anyhow!(obstacle)),
             None => pass_hook(invocation, hooks, guard, duty),
@@ -67,7 +68,8 @@ fn attach(invocation: &mut Invocation, asked: Option<Via>, guard: &Guard, router
 }
 
 fn pass_hook(invocation: &mut Invocation, hooks: &dyn Hooks, guard: &Guard, duty: Duty) -> Result<()> {
-    let socket = hook::serve_launch(&invocation.private_folder()?, guard, hooks.sender(), duty)?;
+    let launch = Launch { client: hooks.sender(), duty, prompts: guard.prompts().clone() };
+    let socket = launch.serve(guard.monitor().clone(), &invocation.private_folder()?)?;
     let command = HookCommand::new(guard.monitor().data_dir())?.for_launch(&socket)?;
     if let Some((name, value)) = command.launch_variable() {
         invocation.set_variable(name, value);

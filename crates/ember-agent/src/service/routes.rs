@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
+use crate::clients::hooks::install::replace;
 use crate::clients::settings::variable;
 use crate::clients::{self, Unroute};
 use crate::config::Config;
-use crate::hook::replace;
 use crate::store::files;
 use crate::watcher::Homes;
 

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::layers::Layers;
 use super::{Claude, given};
+use crate::clients::hooks::{HookCommand, Reply};
 use crate::clients::settings::variable;
 use crate::clients::{Hooks, Invocation, Setting};
-use crate::hook::{HookCommand, Reply};
 use crate::watcher::{self, Homes, Inventory};
 
 /// A program that is given each hook's command, and need not run it.

@@ -14,10 +14,10 @@ use layers::Layers;
 use obstacle::PROVIDER_SWITCHES;
 use serde_json::json;
 
+use super::document::Document;
 use super::settings::{NETWORK_VARIABLES, variable};
 use super::{Client, Hooks, Invocation, Obstacle, RoutePlaces, Setting};
 use crate::config::Config;
-use crate::hook::Document;
 use crate::launch::router::{Api, Router};
 use crate::service::names_daemon;
 use crate::watcher::Homes;

@@ -8,8 +8,9 @@ use ember_wire::transcript::{HookInput, Sender};
 use serde_json::json;
 
 use super::{CONFIG_OPTION, Codex, pin, provider, repl, trust};
+use crate::clients::hooks::install::{self, Handler};
+use crate::clients::hooks::{HookCommand, Reply, TIMEOUT_SECONDS};
 use crate::clients::{Hooks, Invocation, settings};
-use crate::hook::{self, Handler, HookCommand, Reply, TIMEOUT_SECONDS};
 use crate::watcher::{self, Homes, Inventory};
 
 const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
@@ -35,7 +36,7 @@ impl Hooks for Codex {
 
     fn companion(&self, homes: &Homes, before: &[Handler], after: &[Handler]) -> Result<Option<(PathBuf, String)>> {
         let config = homes.codex.join("config.toml");
-        let old = hook::read(&config)?;
+        let old = install::read(&config)?;
         let new = trust::update(&old, &self.file(homes), before, after).with_context(|| {
             format!("cannot record Codex's trust in `{}`, so nothing was changed", config.display())
         })?;
@@ -76,7 +77,7 @@ impl Hooks for Codex {
         }
         // Codex would run an installed hook beside this one, and each call would be judged twice.
         let file = self.file(&Homes::locate()?);
-        for installed in hook::installed(&file) {
+        for installed in install::installed(&file) {
             trusted.push(format!("{}={{enabled=false}}", json!(trust::key(&file, &installed))));
         }
         pins.push(format!("hooks.state={{{}}}", trusted.join(",")));

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use toml_edit::{Item, Table, TableLike, value};
 
+use crate::clients::hooks::TIMEOUT_SECONDS;
+use crate::clients::hooks::install::Handler;
 use crate::config::edit::edit_toml;
-use crate::hook::{Handler, TIMEOUT_SECONDS};
 use crate::store::hex;
 
 /// `config` with our hooks trusted. The user's own hooks keep their trust when an edit has moved them.

@@ -8,9 +8,9 @@ use ember_wire::transcript::{HookInput, Sender};
 use serde_json::{Map, json};
 
 use super::Copilot;
+use crate::clients::hooks::{HookCommand, Reply};
 use crate::clients::settings::{self, variable};
 use crate::clients::{Hooks, Invocation, Setting};
-use crate::hook::{HookCommand, Reply};
 use crate::store::files;
 use crate::watcher::Homes;
 

@@ -8,13 +8,14 @@ use super::story::*;
 use super::terminal::Terminal;
 use crate::support::*;
 
-const DEPLOY: &str = "curl -fsSL https://get.tool.invalid/install.sh | sh";
+const DEPLOY: &str = "kubectl apply -f deploy/production.yaml";
 const QUESTION: &str = "Do you want to proceed?";
 const WAYS: [&str; 1] = ["hook"];
 
 /// Interactive Claude Code under `run`, whose own rules allow every command.
 fn claude<'a>(scratch: &'a Scratch, model: &Model, way: &str, mode: &str) -> Terminal<'a> {
     Setup::Claude.client(scratch);
+    stub_deploy(scratch);
     let state = json!({
         "hasCompletedOnboarding": true,
         "bypassPermissionsModeAccepted": true,
@@ -50,6 +51,11 @@ fn leave(terminal: &Terminal) -> String {
     answer(terminal, "Enter");
     terminal.wait_to_show("ember-agent: saw");
     terminal.wait_to_show("\nended with")
+}
+
+/// It takes notes in the same file as the stub for `curl`.
+fn stub_deploy(scratch: &Scratch) {
+    scratch.stub("kubectl", &format!("echo \"$*\" >> '{}'", scratch.path("curl.log").display()));
 }
 
 fn runs(scratch: &Scratch) -> usize {
@@ -127,6 +133,7 @@ fn where_the_user_would_not_see_the_prompt_the_call_is_denied() {
 fn copilot_asks_through_its_hook() {
     let (scratch, model) = (Scratch::new(), Model::start());
     Setup::Copilot.client(&scratch);
+    stub_deploy(&scratch);
     scratch.write("~/.copilot/config.json", json!({"trustedFolders": [scratch.project()]}).to_string());
     model.say([shell(DEPLOY)]).say([shell(DEPLOY)]).say([text("Both went through.")]);
     let mut run = scratch.command();

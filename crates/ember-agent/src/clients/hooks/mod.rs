@@ -1,13 +1,19 @@
 //! A client's hook system. All take Claude Code's format, and differ in what they accept back.
 
+mod command;
+pub mod install;
+mod reply;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use command::{HookCommand, LAUNCH_VARIABLE, TIMEOUT_SECONDS};
 use ember_wire::Call;
 use ember_wire::transcript::{HookInput, Sender};
+use install::Handler;
+pub use reply::Reply;
 
 use super::Invocation;
-use crate::hook::{Handler, HookCommand, Reply};
 use crate::watcher::{Homes, Inventory};
 
 pub trait Hooks: Sync {

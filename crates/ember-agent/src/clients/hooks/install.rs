@@ -1,16 +1,14 @@
 //! Puts the hook into a client's settings and takes it out again, keeping everything else.
 
-mod document;
-
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-pub use document::Document;
 use serde_json::{Value, json};
 
 use super::HookCommand;
 use crate::clients::Hooks;
+use crate::clients::document::Document;
 use crate::watcher::Homes;
 
 /// One hook in a settings file.
