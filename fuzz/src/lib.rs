@@ -11,7 +11,7 @@ pub fn read_with(input: &str, read: impl FnOnce(&str, &Context) -> Reading) {
     let place = Place { home: "/h".into(), directory: "/h/w".into() };
     let is_written = |path: &str| path.rsplit_once('/').is_some_and(|(directory, _)| directory == place.directory);
     let written = |path: &str| file.filter(|_| is_written(path)).map(str::to_owned);
-    let reading = read(text, &Context { place: &place, written: &written });
+    let reading = read(text, &Context { place: &place, written: &written, written_paths: &Vec::new });
     for effect in reading.effects.iter().take(16) {
         Places::default().class(&effect.target, &place.home);
     }

@@ -11,7 +11,7 @@ use ember_inspect::shell::{self, Context};
 
 fn main() -> io::Result<()> {
     let place = Place { home: "/home/user".into(), directory: "/home/user/project".into() };
-    let context = Context { place: &place, written: &|_| None };
+    let context = Context { place: &place, written: &|_| None, written_paths: &Vec::new };
     let time = |command| {
         let start = Instant::now();
         black_box(shell::read(command, &context));

@@ -178,10 +178,14 @@ impl Library<'_> {
             "spawns" => {
                 let words = all.iter().filter(|entry| entry.0.is_empty()).skip(1).map(|entry| entry.1.clone());
                 let words = [first].into_iter().chain(words.filter(is_word)).flat_map(spread);
-                match &Vec::from_iter(words.map(|word| word.value()))[..] {
-                    [line] => reader.interpret("sh", line, &[], &Value::default()),
-                    words => reader.launch(words, &Value::default()),
-                }
+                let words = Vec::from_iter(words.map(|word| word.value()));
+                reader.isolated(|reader| {
+                    call.all("cd").for_each(|directory| reader.change_directory(&directory.text));
+                    match &words[..] {
+                        [line] => reader.interpret("sh", line, &[], &Value::default()),
+                        words => reader.launch(words, &Value::default()),
+                    }
+                })
             }
             _ => {
                 call.traits.extend(call.first("code").map(|_| self.language));

@@ -53,16 +53,22 @@ pub fn read_code(code: &str, context: &Context) -> Reading {
 
 /// What a Codex patch would do. A write carries the added lines.
 pub fn read_patch(patch: &str, place: &Place) -> Reading {
-    Reader::read(patch, &Context { place, written: &|_| None }, |reader| apply_patch(reader, &Value::known(patch)))
+    Reader::read(patch, &Context { place, written: &|_| None, written_paths: &Vec::new }, |reader| {
+        apply_patch(reader, &Value::known(patch))
+    })
 }
 
 /// The tool calls that a Codex `exec` script may make. The error names the limit that the script is past.
 pub fn nested_calls(js: &str) -> Result<Vec<NestedCall>, String> {
     let mut calls = Vec::new();
-    let reading = Reader::read(js, &Context { place: &Place::default(), written: &|_| None }, |reader| {
-        let script = parse(reader, js, "javascript");
-        calls = nested::collect(reader, &script);
-    });
+    let reading = Reader::read(
+        js,
+        &Context { place: &Place::default(), written: &|_| None, written_paths: &Vec::new },
+        |reader| {
+            let script = parse(reader, js, "javascript");
+            calls = nested::collect(reader, &script);
+        },
+    );
     match reading.hazards.first() {
         Some(Hazard::Unreadable(limit)) => Err(format!("the script is past the limit on {limit}")),
         _ => Ok(calls),

@@ -130,13 +130,14 @@ impl Reader<'_> {
         for clause in tests.split(|word| word.text == ";" || word.text == "+") {
             let command =
                 clause.splitn(2, |word| word.text.starts_with("-exec") || word.text.starts_with("-ok")).nth(1);
-            let deletes = clause.iter().any(|word| word.text == "-delete");
+            let has = |test: &str| clause.iter().any(|word| word.text == test);
+            // To delete what is empty loses nothing.
+            let deletes = has("-delete") && (!has("-empty") || ["!", "-not", "-o", "-or"].into_iter().any(has));
             for path in &found {
                 if !self.spend(clause.len()) {
                     break;
                 } else if deletes {
-                    let spares_nothing =
-                        path.text.ends_with(UNKNOWN) && clause.iter().all(|word| word.text != "-empty");
+                    let spares_nothing = path.text.ends_with(UNKNOWN);
                     self.touch(if spares_nothing { Action::DeleteTree } else { Action::Delete }, path);
                 } else if let Some(command) = command {
                     output.get_or_insert_default().append(&self.launch_on(command, "{}", path));

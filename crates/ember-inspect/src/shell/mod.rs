@@ -30,6 +30,7 @@ pub(crate) mod scopes;
 mod syntax;
 pub(crate) mod table;
 mod tasks;
+mod test_runs;
 pub(crate) mod unlisted;
 pub(crate) mod value;
 mod words;
@@ -54,6 +55,8 @@ pub struct Context<'a> {
     pub place: &'a Place,
     /// The text of a file that may hold new code, by its normalised path. It is also asked for files that may not exist.
     pub written: &'a dyn Fn(&str) -> Option<String>,
+    /// The paths of the files that this session wrote, among which a test runner finds its tests.
+    pub written_paths: &'a dyn Fn() -> Vec<String>,
 }
 
 /// What a command line would do.

@@ -16,8 +16,8 @@ impl Reader<'_> {
         let (method, mut traits) = (method.to_uppercase(), Vec::new());
         // The fields of a GraphQL query, and of a GET, only ask.
         let mutates = |field: &Value| field.text.contains("mutation") || field.text.starts_with("query=@");
-        let asks =
-            (endpoint == "graphql" && !call.all("form").any(mutates)) || (method == "GET" && !endpoint.is_empty());
+        let asks = (endpoint == "graphql" && !call.all("form").chain(call.all("body")).any(mutates))
+            || (method == "GET" && !endpoint.is_empty());
         let has_body = ["body", "data", "form", "encoded", "sent"].iter().any(|role| call.first(role).is_some());
         let sends = !asks && (has_body || !matches!(&*method, "" | "GET" | "HEAD" | "OPTIONS"));
         traits.extend(sends.then_some("send"));

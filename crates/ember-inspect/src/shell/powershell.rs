@@ -110,6 +110,9 @@ impl Walk<'_, '_, '_> {
             return Value::joined(words.iter().skip(1), " ");
         }
         let drive = words.iter().find_map(|word| word.text.to_uppercase().strip_prefix("ENV:").map(str::to_owned));
+        if drive.is_some() {
+            self.reader.emit(Action::Run, &Value::joined(&words, " ").text, Vec::new());
+        }
         match drive.as_deref().map(|name| name.trim_start_matches('/')) {
             Some(name) if name.is_empty() || name.contains('*') => return Value::unknown([Source::Environment]),
             Some(name) => return self.variable(&format!("env:{name}")),

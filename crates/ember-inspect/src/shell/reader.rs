@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Walks with the variables and the directory put back afterwards.
-    pub(super) fn isolated(&mut self, walk: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub fn isolated(&mut self, walk: impl FnOnce(&mut Self) -> Value) -> Value {
         let mark = self.variables.mark();
         let output = walk(self);
         self.variables.undo(mark..);

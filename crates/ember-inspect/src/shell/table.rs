@@ -185,7 +185,8 @@ impl Invocation {
         } else if name == "--help" {
             take("+help", None);
         } else if name.starts_with("--") {
-            attached.into_iter().for_each(|text| take(":other", Some(text)));
+            let meaning = if slots(active).contains(&"other*") { ":other" } else { ":skip" };
+            attached.into_iter().for_each(|text| take(meaning, Some(text)));
         } else {
             for (at, letter) in word.text.char_indices().skip(1) {
                 let Some((_, meaning)) = find(&format!("-{letter}")) else { continue };

@@ -1,11 +1,11 @@
-//! Code that a command runs without naming its file: a package's scripts, a Makefile's recipes, tests and modules.
+//! Code that a command runs without naming its file: a package's scripts, a Makefile's recipes, a module.
 
 use super::launch::language_of;
 use super::makefile::Makefile;
 use super::reader::Reader;
-use super::table::{self, Invocation};
+use super::table::Invocation;
 use super::value::Value;
-use crate::effect::{Action, Effect, Hazard, Loss, Source};
+use crate::effect::{Action, Effect, Hazard, Source};
 
 impl Reader<'_> {
     /// Reads what is known of that code. The words are left as `other`, for what they say by themselves.
@@ -35,7 +35,7 @@ impl Reader<'_> {
             output.append(&self.install_scripts(call));
         }
         output.append(&self.recipes(call));
-        output.append(&self.tests(call));
+        self.run_tests(call);
         output
     }
 
@@ -62,7 +62,8 @@ impl Reader<'_> {
     fn install_scripts(&mut self, call: &Invocation) -> Value {
         if call.first("manifest").is_none() {
             let is_python = call.first("package").is_some() && call.all("registry").any(|it| it.text == "pypi");
-            return if is_python { self.run_if_known("setup.py") } else { Value::default() };
+            let run = |reader: &mut Self| reader.run_if_known("setup.py");
+            return if is_python { self.keeping(is_definite, run) } else { Value::default() };
         }
         let names = if call.has("spares") { &[][..] } else { &["install", "prepare"] };
         let outputs = names.iter().map(|name| self.package_scripts(call, name, &[], &Value::default()));
@@ -83,24 +84,6 @@ impl Reader<'_> {
         output
     }
 
-    fn tests(&mut self, call: &Invocation) -> Value {
-        let mut files: Vec<String> = Vec::new();
-        for test in call.all("test") {
-            let path = test.text.split("::").next().unwrap_or_default();
-            files.push(path.to_owned());
-            if call.has("collects") {
-                files.extend(["conftest.py", "../conftest.py"].map(|name| format!("{path}/{name}")));
-                files.push(format!("{}.py", path.replace('.', "/")));
-            }
-        }
-        if call.has("collects") {
-            files.extend(table::list("test-set-up").map(str::to_owned));
-        }
-        let paths = std::collections::BTreeSet::from_iter(files.iter().map(|file| self.path(file)));
-        let outputs = paths.iter().map(|path| self.run_if_known(path));
-        Value::joined(&Vec::from_iter(outputs), "")
-    }
-
     /// What `python -m NAME` runs, if it is the project's own.
     pub(super) fn module_file(&self, name: &str) -> Option<String> {
         let stem = name.replace('.', "/");
@@ -108,11 +91,10 @@ impl Reader<'_> {
         files.into_iter().find(|file| self.content(&self.path(file)).is_some())
     }
 
-    fn run_if_known(&mut self, file: &str) -> Value {
-        let known = self.code_at(file).and_then(|(path, code)| language_of(&path, &code.text));
-        let Some(language) = known else { return Value::default() };
-        let run = |reader: &mut Self| reader.execute(Some(language), &[Value::known(file)], &Value::default());
-        self.keeping(is_definite, |reader| run(reader).unwrap_or_default())
+    pub(super) fn run_if_known(&mut self, file: &str) -> Value {
+        let language = self.code_at(file).and_then(|(path, code)| language_of(&path, &code.text));
+        let output = language.and_then(|it| self.execute(Some(it), &[Value::known(file)], &Value::default()));
+        output.unwrap_or_default()
     }
 
     /// A file's path and text, if the text is known.
@@ -137,10 +119,9 @@ impl Reader<'_> {
     }
 }
 
-/// Fixtures and included files supply the paths, URLs and databases that tests and recipes leave open.
+/// Included files and the environment supply the paths and URLs that a recipe leaves open.
 fn is_definite(effect: &Effect) -> bool {
     match effect.action {
-        Action::Destroy(Loss::Data) if effect.target != "*" => !effect.scope.is_empty(),
         Action::Destroy(_) => true,
         Action::Send if effect.carries.iter().any(|it| matches!(it, Source::File(_) | Source::Environment)) => true,
         _ => !effect.target.starts_with('*'),

