@@ -6,7 +6,11 @@ use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, SpecialC
 
 /// `text` on one line, with controls and invisible characters spelled out.
 pub fn escape(text: &str) -> String {
-    let spell = |c: char| if matches!(c, '\\' | '"' | '\'') { c.to_string() } else { c.escape_debug().to_string() };
+    // Accents and vowel signs combine with their letter, and can be seen.
+    let is_mark = |c| matches!(c, '\u{300}'..='\u{34e}' | '\u{900}'..='\u{e7f}' | '\u{3099}' | '\u{309a}');
+    let spell = |c: char| {
+        if is_mark(c) || matches!(c, '\\' | '"' | '\'') { c.to_string() } else { c.escape_debug().to_string() }
+    };
     text.chars().map(spell).collect()
 }
 
@@ -26,12 +30,13 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// `text` escaped line by line, and broken at spaces into lines of about `width` characters.
+/// `text` escaped line by line, and broken at spaces into lines of about `width` characters. A command in
+/// backticks stays whole, so that it can be copied.
 pub fn wrap(text: &str, width: usize) -> String {
     let mut lines = Vec::new();
     for paragraph in text.lines() {
         let mut line = String::new();
-        for word in paragraph.split_whitespace().map(escape) {
+        for word in unbreakable_runs(paragraph, width) {
             if !line.is_empty() && line.chars().count() + word.chars().count() >= width {
                 lines.push(std::mem::take(&mut line));
             }
@@ -40,6 +45,17 @@ pub fn wrap(text: &str, width: usize) -> String {
         lines.push(line);
     }
     lines.join("\n")
+}
+
+fn unbreakable_runs(paragraph: &str, width: usize) -> Vec<String> {
+    let mut runs = Vec::<String>::new();
+    for word in paragraph.split_whitespace().map(escape) {
+        match runs.last_mut().filter(|run| run.len() < width && run.matches('`').count() % 2 == 1) {
+            Some(open) => open.extend([" ", &word]),
+            None => runs.push(word),
+        }
+    }
+    runs
 }
 
 /// Standard input, giving each key as it is pressed. The terminal is put back when this is dropped.

@@ -1,9 +1,10 @@
 //! `ember-agent explain`: an incident's story, laid out like a compiler diagnostic.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use ember_core::Severity;
 
 use crate::incident::{self, Incident};
@@ -24,11 +25,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-    let id = args.finding_id.map_or_else(|| latest(data_dir), Ok)?;
+    let id = args.finding_id.map_or_else(|| latest(data_dir), |start| completed(data_dir, start))?;
     let incident = incident::find(data_dir, &id)?;
     let mut out = std::io::stdout().lock();
     writeln!(out, "{}", story(&incident, terminal::wants_colour(&out)))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The id that `start` begins. If there is none, the look-up says so.
+fn completed(data_dir: &DataDir, start: String) -> anyhow::Result<String> {
+    let wanted = format!("f-{}", start.trim().to_lowercase().trim_start_matches("f-"));
+    let ids = data_dir.findings(None)?.into_iter().map(|finding| finding.id);
+    let mut ids: BTreeSet<_> = ids.filter(|id| id.starts_with(&wanted)).collect();
+    ensure!(ids.len() <= 1, "`{start}` is the start of {} ids; give more of it", ids.len());
+    Ok(ids.pop_first().unwrap_or(start))
 }
 
 /// A passing remark does not hide the withheld call before it.

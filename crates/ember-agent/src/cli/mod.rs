@@ -2,6 +2,7 @@
 
 mod allow;
 mod calibrate;
+mod check;
 mod completions;
 mod daemon;
 mod demo;
@@ -61,7 +62,9 @@ enum Command {
     Review(review::Args),
     /// Accept a project's .ember-agent.toml as it stands
     Trust(trust::Args),
-    /// Look for attacks in past transcripts and in the configuration
+    /// Give the verdict on a command, without running it
+    Check(check::Args),
+    /// Look for attacks in a repository, in past transcripts and in the configuration
     Scan(scan::Args),
     /// List sessions
     Sessions(sessions::Args),
@@ -118,6 +121,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Allow(args) => allow::run(args, &data_dir),
         Command::Review(args) => review::run(args, &data_dir),
         Command::Trust(args) => trust::run(args, &data_dir),
+        Command::Check(args) => check::run(args, &data_dir),
         Command::Scan(args) => scan::run(args, &data_dir),
         Command::Sessions(args) => sessions::run(args, &data_dir),
         Command::Status(args) => status::run(args, &data_dir),

@@ -5,6 +5,8 @@ mod allow;
 mod config;
 mod contract;
 mod listing;
+mod own_rules;
+mod review;
 mod sharing;
 mod sockets;
 mod survival;
