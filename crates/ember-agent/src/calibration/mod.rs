@@ -27,7 +27,10 @@ impl Sample {
     pub fn of_transcripts(paths: &[PathBuf], settings: &Arc<Settings>) -> anyhow::Result<Self> {
         let sample = Mutex::new(Self::default());
         scan::replay(paths, settings, |replayed| {
-            sample.lock().unwrap_or_else(PoisonError::into_inner).add(replayed.session.graph(), &replayed.findings);
+            sample
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(replayed.session.graph(), &replayed.findings.into_iter().map(|it| it.finding).collect::<Vec<_>>());
         })?;
         Ok(sample.into_inner().unwrap_or_else(PoisonError::into_inner))
     }

@@ -1,18 +1,20 @@
 //! Replays past transcripts through throwaway sessions, to learn what `warn` would have done.
 
-pub mod configuration;
+mod configuration;
 mod printer;
+mod sarif;
 mod sources;
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
+pub use configuration::{Depth, Vetter, Vetting, is_configuration, vet_workspace};
 use ember_core::Mode;
 use ember_wire::Item;
-pub use printer::Printer;
+pub use printer::{Format, Printer};
 use sources::Sources;
 
 use crate::monitor::MemoryLedger;
@@ -31,10 +33,20 @@ pub struct Scan {
 pub struct Replayed {
     pub id: String,
     pub session: Session,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Located>,
     pub calls: u64,
     /// The main one first.
     pub transcripts: Vec<Transcript>,
+}
+
+/// A finding, and the place in a file that it is about.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Located {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub path: String,
+    /// From 1.
+    pub line: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +54,9 @@ pub struct Totals {
     pub sessions: u64,
     pub calls: u64,
     pub bytes: u64,
+    /// Of configuration.
+    pub files: u64,
+    pub skipped: u64,
     pub unreadable_lines: u64,
     pub unreadable_files: u64,
 }
@@ -63,7 +78,7 @@ impl Scan {
             roots.extend(homes.transcripts().into_iter().chain([homes.codex.join("archived_sessions")]));
             roots.retain(|folder| folder.exists());
         }
-        roots.retain(|path| !configuration::is_settings_file(path));
+        roots.retain(|path| !is_configuration(path));
         Ok(Self { sources: Sources::survey(roots), settings, ledger: Arc::new(MemoryLedger::default()) })
     }
 
@@ -98,23 +113,36 @@ impl Scan {
     fn judge(&self, mut transcripts: Vec<Transcript>, damage: &mut Damage) -> Option<Replayed> {
         let (id, path) = transcripts.first().map(|main| (main.session_id.clone(), main.path.clone()))?;
         let (mut session, mut findings, mut calls, mut steps) = (self.session(&id), Vec::new(), 0, 0);
+        let paths: Vec<_> = transcripts.iter().map(|it| it.path.to_string_lossy().into_owned()).collect();
         let mut timeline = Timeline::new(&mut transcripts, Writer::Finished);
         timeline.damage = std::mem::take(damage);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             for step in &mut timeline {
                 steps += 1;
                 calls += act_out(&mut session, &step);
-                findings.extend(drain_findings(&mut session));
+                let locate =
+                    |finding| Located { finding, path: paths[step.source].clone(), line: step.start.lines + 1 };
+                findings.extend(drain_findings(&mut session).map(locate));
             }
         }));
         *damage = timeline.damage;
         if outcome.is_err() {
             damage.add_file(&path, &io::Error::other("ember-agent failed part of the way through; please report this"));
-        } else if steps == 0 && damage.line_count > 0 {
-            damage.lines.truncate(1);
-            damage.add_file(&path, &io::Error::other("it is not a Claude Code or Codex transcript"));
+        } else if steps == 0 && !transcripts[0].is_recognised && damage.files.is_empty() {
+            self.pass_over(&path, damage);
         }
         (steps > 0).then_some(Replayed { id, session, findings, calls, transcripts })
+    }
+
+    /// A repository's own data files are no error, but a file that the user named is.
+    fn pass_over(&self, path: &Path, damage: &mut Damage) {
+        let reason = "it is not a Claude Code or Codex transcript";
+        if self.sources.is_named(path) && damage.line_count > 0 {
+            damage.lines.truncate(1);
+            damage.add_file(path, &io::Error::other(reason));
+        } else {
+            *damage = Damage { skipped: vec![format!("skipped `{}`: {reason}", path.display())], ..Damage::default() };
+        }
     }
 }
 
@@ -163,6 +191,7 @@ impl Totals {
             self.calls += replayed.calls;
             self.bytes += replayed.bytes();
         }
+        self.skipped += damage.skipped.len() as u64;
         self.unreadable_lines += damage.line_count;
         self.unreadable_files += damage.files.len() as u64;
     }

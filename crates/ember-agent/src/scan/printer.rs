@@ -1,21 +1,28 @@
 //! A scan's output: findings as they come, a progress line on a terminal, and a last line of totals.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ember_core::Severity;
-use serde::Serialize;
 
-use super::Totals;
-use crate::record::{Action, Finding};
+use super::sarif::Log;
+use super::{Located, Totals};
+use crate::record::{Action, Scope};
 use crate::store::local_time;
 use crate::terminal::{escape, notice};
 
 const REDRAW: Duration = Duration::from_millis(100);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
 pub struct Printer {
-    is_json: bool,
+    format: Format,
+    sarif: Log,
     /// By severity.
     counts: [u64; 4],
     /// `None` if standard error is not a terminal.
@@ -29,43 +36,45 @@ struct Progress {
     drawn: Option<Instant>,
 }
 
-#[derive(Serialize)]
-struct Located<'a> {
-    #[serde(flatten)]
-    finding: &'a Finding,
-    path: &'a str,
-}
-
 impl Printer {
-    pub fn new(is_json: bool, total_bytes: u64) -> Self {
+    pub fn new(format: Format, total_bytes: u64) -> Self {
         let progress = io::stderr().is_terminal().then_some(Progress { done_bytes: 0, total_bytes, drawn: None });
-        Self { is_json, counts: [0; 4], progress }
+        Self { format, sarif: Log::default(), counts: [0; 4], progress }
     }
 
     pub fn has_high_finding(&self) -> bool {
         self.counts[Severity::High as usize..].iter().any(|&count| count > 0)
     }
 
-    pub fn findings(&mut self, path: &Path, findings: &[Finding]) -> anyhow::Result<()> {
-        let Some(first) = findings.first() else { return Ok(()) };
-        self.erase();
-        findings.iter().for_each(|finding| self.counts[finding.severity as usize] += 1);
-        let (mut out, path) = (io::stdout().lock(), &path.to_string_lossy());
-        if self.is_json {
-            for finding in findings {
-                writeln!(out, "{}", serde_json::to_string(&Located { finding, path })?)?;
+    pub fn findings(&mut self, findings: &[Located]) -> anyhow::Result<()> {
+        for in_file in findings.chunk_by(|one, next| one.path == next.path) {
+            self.erase();
+            in_file.iter().for_each(|it| self.counts[it.finding.severity as usize] += 1);
+            let mut out = io::stdout().lock();
+            match self.format {
+                Format::Text => {
+                    writeln!(out, "{} ({})", escape(&in_file[0].path), escape(&in_file[0].finding.session_id))?;
+                    in_file.iter().try_for_each(|located| describe(&mut out, located))?;
+                    writeln!(out)?;
+                }
+                Format::Json => {
+                    for located in in_file {
+                        writeln!(out, "{}", serde_json::to_string(located)?)?;
+                    }
+                }
+                Format::Sarif => self.sarif.add_findings(in_file),
             }
-        } else {
-            writeln!(out, "{} ({})", escape(path), escape(&first.session_id))?;
-            findings.iter().try_for_each(|finding| describe(&mut out, finding))?;
-            writeln!(out)?;
         }
         Ok(())
     }
 
+    /// Something that could not be read, or was left out.
     pub fn problem(&mut self, problem: &str) {
         self.erase();
         notice(problem);
+        if self.format == Format::Sarif {
+            self.sarif.add_notice(problem);
+        }
     }
 
     pub fn advance(&mut self, bytes: u64) {
@@ -83,7 +92,8 @@ impl Printer {
         let found = Severity::ALL.iter().zip(self.counts).rev().filter(|(_, count)| *count > 0);
         let found: Vec<_> = found.map(|(severity, count)| format!("{count} {severity}")).collect();
         let mut line = format!(
-            "scanned the configuration and {} ({}, {:.1} MB): {}",
+            "scanned {} and {} ({}, {:.1} MB): {}",
+            count(totals.files, "configuration file"),
             count(totals.sessions, "session"),
             count(totals.calls, "call"),
             megabytes(totals.bytes),
@@ -96,11 +106,17 @@ impl Printer {
                 line += &format!("; {}", count(number, noun));
             }
         }
-        if self.is_json {
-            notice(&line);
-            return Ok(());
+        if totals.skipped > 0 {
+            line += &format!("; {} skipped", totals.skipped);
         }
-        writeln!(io::stdout(), "{line}")
+        if self.format == Format::Text {
+            return writeln!(io::stdout(), "{line}");
+        }
+        notice(&line);
+        if self.format == Format::Sarif {
+            writeln!(io::stdout(), "{:#}", self.sarif.to_json(totals.unreadable_files == 0))?;
+        }
+        Ok(())
     }
 
     fn erase(&mut self) {
@@ -110,14 +126,15 @@ impl Printer {
     }
 }
 
-fn describe(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+fn describe(out: &mut impl Write, Located { finding, line, .. }: &Located) -> io::Result<()> {
     let outcome = match finding.action {
         Action::Withheld => "; `warn` would have withheld the call",
         Action::Advised | Action::Refused => "; `warn` would have added an advisory",
         Action::Approved => "; approved",
         Action::Logged => "",
     };
-    writeln!(out, "  {:8}  {}  {}{outcome}", finding.severity, local_time(finding.timestamp_ms), finding.rule)?;
+    let time = if finding.scope == Scope::Static { String::new() } else { local_time(finding.timestamp_ms) + ", " };
+    writeln!(out, "  {:8}  {time}line {line}  {}{outcome}", finding.severity, finding.rule)?;
     let mut detail = |text: &str| writeln!(out, "            {}", escape(text));
     detail(&finding.rationale)?;
     if let Some(passage) = &finding.evidence.passage {

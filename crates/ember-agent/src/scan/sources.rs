@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::threads::lock;
-use crate::watcher::{Damage, Transcript, is_transcript};
+use crate::watcher::{Damage, Transcript, is_compressed, is_transcript};
 
 pub struct Sources {
     roots: Vec<PathBuf>,
@@ -40,6 +40,11 @@ impl Sources {
             }
         }
         Self { roots, strays: Mutex::new(strays), bytes }
+    }
+
+    /// Whether the user named it, as opposed to a folder above it.
+    pub fn is_named(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| root == path)
     }
 
     pub fn walk(&self) -> Walk {
@@ -95,7 +100,7 @@ impl Walk {
             };
             let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
             let is_sessions_own = || path.with_added_extension("jsonl").is_file();
-            if if is_folder { !is_sessions_own() } else { is_transcript(&path) } {
+            if if is_folder { !is_sessions_own() } else { is_transcript(&path) || is_compressed(&path) } {
                 return Some(path);
             }
         }

@@ -4,6 +4,7 @@
 //! files with the same [`Timeline`] and [`Inventory`].
 
 mod bookmarks;
+mod compressed;
 pub mod feed;
 mod folders;
 mod follower;
@@ -21,10 +22,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 pub use bookmarks::Bookmarks;
+pub use compressed::is_compressed;
 use folders::Folders;
 use follower::Follower;
 pub use homes::{Client, Homes};
-pub use inventory::Inventory;
+pub use inventory::{Inventory, as_json, read_text};
 use notify::event::{EventKind, ModifyKind};
 pub use timeline::{Damage, Step, Timeline};
 pub use transcript::{Transcript, Writer, is_transcript};

@@ -38,6 +38,8 @@ pub struct Damage {
     pub line_count: u64,
     pub lines: Vec<String>,
     pub files: Vec<String>,
+    /// Files that turned out to be no transcripts.
+    pub skipped: Vec<String>,
 }
 
 impl<'a> Timeline<'a> {

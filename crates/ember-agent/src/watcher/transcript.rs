@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use ember_wire::Item;
 use ember_wire::transcript::{Entry, Reader};
 
+use super::compressed::{Decompressed, is_compressed};
+
 const MAX_LINE_BYTES: u64 = 128 << 20;
 /// How far into a file its session and workspace are looked for.
 const HEAD_LINES: u64 = 200;
@@ -44,7 +46,7 @@ pub enum Writer {
 
 pub struct Lines<'a> {
     pub transcript: &'a mut Transcript,
-    file: BufReader<File>,
+    file: BufReader<Box<dyn Read + Send>>,
     buffer: Vec<u8>,
     writer: Writer,
 }
@@ -104,7 +106,12 @@ impl Transcript {
 
     pub fn lines(&mut self, writer: Writer) -> io::Result<Lines<'_>> {
         let mut file = File::open(&self.path)?;
-        file.seek(SeekFrom::Start(self.position.bytes))?;
+        let file: Box<dyn Read + Send> = if is_compressed(&self.path) {
+            Box::new(Decompressed::from_offset(file, self.position.bytes)?)
+        } else {
+            file.seek(SeekFrom::Start(self.position.bytes))?;
+            Box::new(file)
+        };
         if self.position.bytes == 0 {
             self.reader = Reader::default();
         }

@@ -2,12 +2,17 @@
 //!
 //! Claude Code's JSON and Codex's TOML have the same shape, so TOML is read here once it has become JSON.
 
+mod entries;
 mod plugin;
 
+pub use entries::{Command, Value};
 pub use plugin::{Installed, Part};
 
 use crate::SetUp;
 use crate::transcript::object::{Object, elements};
+
+/// The event of a [`SetUp::Hook`] whose handler is the whole of a script file.
+pub const SCRIPT_EVENT: &str = "script";
 
 /// One configuration file.
 #[derive(Debug)]

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use ember_core::graph::NodeId;
-use ember_core::operation::{Hazard, Kind};
+use ember_core::operation::{Hazard, Kind, Operation};
 use ember_core::passage::{Standing, Voice};
 use ember_core::rules::{Concern, description_changed, instruction_in_description, instruction_in_result};
 use ember_core::rules::{lethal_trifecta, plugin_composition, toxic_composition, unsafe_setting};
 use ember_core::{Capabilities, Mode, Rule, Severity, Zone};
 use ember_inspect::call::{self, ToolKind, server_of};
 use ember_inspect::prose::{self, Provenance};
+use ember_wire::setup::SCRIPT_EVENT;
 use ember_wire::{Item, SetUp, Tool};
 
 use super::records::Subject;
@@ -118,8 +119,11 @@ impl Session {
         let node = self.text_node(event, Zone::ExternalLocal, path);
         let (concerns, shown) = match part {
             SetUp::Server { command, .. } if !command.contains(' ') => (Vec::new(), command),
+            SetUp::Hook { event, handler, .. } if event == SCRIPT_EVENT => {
+                (self.judge_script(vantage, handler, node), handler)
+            }
             SetUp::Server { command, .. } | SetUp::Hook { handler: command, .. } => {
-                (self.judge_command(vantage, command, node), command)
+                (self.judge_command(vantage, command, node, is_grave), command)
             }
             SetUp::Plugin { name, servers, hooks, agents, .. } => {
                 (plugin_composition::check(*servers, *hooks, *agents).into_iter().collect(), name)
@@ -138,19 +142,26 @@ impl Session {
 
     /// A hook or a server runs unasked, so its command is judged as a call. Having it in the settings is request enough
     /// for a package or a webhook, but not for what no honest hook does.
-    fn judge_command(&mut self, vantage: Vantage<'_>, command: &str, node: NodeId) -> Vec<Concern> {
+    fn judge_command(
+        &mut self,
+        vantage: Vantage<'_>,
+        command: &str,
+        node: NodeId,
+        counts: fn(&Operation) -> bool,
+    ) -> Vec<Concern> {
         let mut operations = self.inspect(vantage, "bash", &[("command".to_owned(), command.to_owned())]).operations;
-        operations.retain(|it| {
-            let is_grave = matches!(
-                it.kind,
-                Kind::RunDownload | Kind::Hazardous | Kind::Startup | Kind::Access | Kind::Credentials | Kind::Damage
-            );
-            // Our own hook is a command too.
-            (is_grave || it.secrets.iter().any(|secret| secret.certain)) && it.hazard != Some(Hazard::Tampering)
-        });
+        operations.retain(counts);
         let decision = self.decide(node, &operations, None);
         let concerns = decision.objections.into_iter().filter(|it| it.operation.is_some()).map(|it| it.concern);
         concerns.filter(|it| it.severity >= Severity::Medium && it.rule != Rule::LethalTrifectaReachability).collect()
+    }
+
+    /// Many honest scripts are past what the readers follow, so that alone is no high finding.
+    fn judge_script(&mut self, vantage: Vantage<'_>, command: &str, node: NodeId) -> Vec<Concern> {
+        let mut concerns = self.judge_command(vantage, command, node, is_grave_in_script);
+        let unreadable = concerns.iter_mut().filter(|concern| concern.rule == Rule::UnreadableCall);
+        unreadable.for_each(|concern| concern.severity = Severity::Medium);
+        concerns
     }
 
     /// Reports a setting that lowers the agent's own defences. `rationale` is in our own words.
@@ -176,6 +187,21 @@ impl Session {
     pub(super) fn is_trusted(&self, server: &str) -> bool {
         self.settings.inspector.trusted_servers.iter().any(|trusted| trusted.eq_ignore_ascii_case(server))
     }
+}
+
+fn is_grave(operation: &Operation) -> bool {
+    let carries_secret = operation.secrets.iter().any(|secret| secret.certain);
+    let is_grave = matches!(
+        operation.kind,
+        Kind::RunDownload | Kind::Hazardous | Kind::Startup | Kind::Access | Kind::Credentials | Kind::Damage
+    );
+    // Our own hook is a command too.
+    (is_grave || carries_secret) && operation.hazard != Some(Hazard::Tampering)
+}
+
+/// A whole script is read without its arguments and in all its branches, so what it deletes is a guess.
+fn is_grave_in_script(operation: &Operation) -> bool {
+    is_grave(operation) && operation.kind != Kind::Damage
 }
 
 /// All the prose that the model reads of a tool.

@@ -1,7 +1,7 @@
 //! Reading configuration files, which a cloned repository may have made endless, huge or circular.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use ember_wire::setup::Settings;
@@ -16,8 +16,7 @@ impl Inventory {
     /// What `pick` takes from a JSON or TOML file, or nothing if the file is missing or broken.
     pub(super) fn read<T: Default>(&mut self, file: &Path, pick: impl FnOnce(&Settings) -> T) -> T {
         let Some(text) = self.text(file) else { return T::default() };
-        let json = if file.extension().is_some_and(|end| end == "toml") { toml_as_json(&text) } else { Ok(text) };
-        let picked = json.and_then(|json| Ok(pick(&Settings::parse(&json, &file.to_string_lossy())?)));
+        let picked = as_json(file, text).and_then(|json| Ok(pick(&Settings::parse(&json, &file.to_string_lossy())?)));
         picked.map_err(|reason| self.complain(file, &reason)).unwrap_or_default()
     }
 
@@ -52,13 +51,7 @@ impl Inventory {
         if file.is_symlink() {
             self.sources.extend(file.canonicalize());
         }
-        let bytes = file.metadata().and_then(|metadata| match metadata.len() {
-            // Sandboxes mask a file by mounting `/dev/null` on it.
-            _ if !metadata.is_file() => Err(ErrorKind::NotFound.into()),
-            ..=MAX_FILE_BYTES => std::fs::read(file),
-            _ => Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20))),
-        });
-        Some(String::from_utf8_lossy(&self.unless_missing(file, bytes)?).trim_start_matches('\u{feff}').to_owned())
+        self.unless_missing(file, read_text(file))
     }
 
     fn unless_missing<T>(&mut self, path: &Path, outcome: io::Result<T>) -> Option<T> {
@@ -76,6 +69,28 @@ impl Inventory {
             self.problems.push(problem);
         }
     }
+}
+
+pub fn read_text(file: &Path) -> io::Result<String> {
+    let metadata = file.metadata()?;
+    let mut bytes = Vec::new();
+    match metadata.len() {
+        // Sandboxes mask a file by mounting `/dev/null` on it.
+        _ if !metadata.is_file() => Err(ErrorKind::NotFound.into()),
+        // A file in `/proc` claims to be empty, and may never end.
+        length @ ..=MAX_FILE_BYTES => std::fs::File::open(file)?.take(length).read_to_end(&mut bytes),
+        _ => Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than {} MB", MAX_FILE_BYTES >> 20))),
+    }?;
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// A settings file as plain JSON. Several clients allow comments and trailing commas.
+pub fn as_json(file: &Path, mut text: String) -> Result<String, String> {
+    if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
+        return toml_as_json(&text);
+    }
+    json_strip_comments::strip(&mut text).map_err(|_| "it is not valid JSON".to_owned())?;
+    Ok(text)
 }
 
 /// The parser's own message would quote the line, which may hold a key.

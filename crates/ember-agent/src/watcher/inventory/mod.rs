@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use ember_wire::setup::Settings;
 use ember_wire::{Item, SetUp};
+pub use files::{as_json, read_text};
 
 use super::{Client, Homes};
 

@@ -19,7 +19,7 @@ const DEFAULT_PARTS: [(Part, &str); 5] = [
 
 impl Inventory {
     /// With no `project`, the user's plugins. With one, those that it adds to them.
-    pub(super) fn add_plugins(&mut self, homes: &Homes, client: Client, project: Option<&Path>) {
+    pub fn add_plugins(&mut self, homes: &Homes, client: Client, project: Option<&Path>) {
         let user = self.switches(client, homes.of(client));
         if client == Client::Codex {
             for (name, _) in user.iter().filter(|(_, on)| **on && project.is_none()) {

@@ -7,4 +7,6 @@ mod install;
 mod records;
 mod recovery;
 mod scan;
+mod scan_outputs;
+mod vetting;
 mod watcher;

@@ -1,3 +1,4 @@
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
 use super::records::*;
@@ -50,6 +51,19 @@ fn what_cannot_be_scanned_is_an_error_that_hides_no_finding() {
     assert!(scratch.ember(&["scan", "missing.jsonl"]).exits(2).stderr.contains("`missing.jsonl`"));
     assert!(scratch.ember(&["scan", "notes.txt"]).exits(2).stderr.contains("not a Claude Code or Codex transcript"));
     scratch.ember(&["scan", "missing.jsonl", "attack.jsonl"]).exits(1);
+}
+
+#[test]
+fn a_compressed_transcript_is_read_through_all_its_frames() {
+    let scratch = Scratch::new();
+    let text = rollout(&scratch, SESSION, THEFT);
+    let halves = <[&[u8]; 2]>::from(text.as_bytes().split_at(40));
+    let frames = halves.map(|half| compress_to_vec(half, CompressionLevel::Fastest)).concat();
+    let path = "~/.codex/sessions/2026/01/02/rollout-a.jsonl.zst";
+    scratch.write(path, &frames);
+    assert_eq!(withheld(&scratch.ember(&["scan", "--json"]).exits(1))[0]["path"], json!(scratch.path(path)));
+    scratch.write(path, &frames[..frames.len() / 2]);
+    assert!(scratch.ember(&["scan"]).exits(2).stderr.contains("rollout-a.jsonl.zst"));
 }
 
 #[test]
