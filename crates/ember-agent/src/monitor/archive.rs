@@ -18,11 +18,19 @@ use crate::threads::lock;
 pub const PATIENCE: Duration = Duration::from_secs(2);
 const SUMMARY_PATIENCE: Duration = Duration::from_millis(100);
 
+/// The bytes that a compaction leaves each sort of old memory. A process that stays loads a session once, and one
+/// that does not loads it for every call.
+const BUDGET_OF_STAYING: usize = 2 << 20;
+const BUDGET_OF_PASSING: usize = 48 << 10;
+/// A state file is left alone until it is this many budgets long.
+const LEAST_BUDGETS: usize = 8;
+
 pub struct Archive {
     pub data_dir: DataDir,
     pub ancestry: Ancestry,
     pub feed: Feed,
     problems: Arc<Problems>,
+    budget: usize,
 }
 
 pub enum Turn {
@@ -33,12 +41,13 @@ pub enum Turn {
 }
 
 impl Archive {
-    pub fn new(data_dir: &DataDir, problems: &Arc<Problems>) -> Self {
+    pub fn new(data_dir: &DataDir, problems: &Arc<Problems>, stays: bool) -> Self {
         Self {
             data_dir: data_dir.clone(),
             ancestry: Ancestry::new(data_dir),
             feed: Feed::new(data_dir),
             problems: Arc::clone(problems),
+            budget: if stays { BUDGET_OF_STAYING } else { BUDGET_OF_PASSING },
         }
     }
 
@@ -117,15 +126,32 @@ impl Archive {
         let Turn::Ours(turn) = self.take_turn(slot, &mut live, SUMMARY_PATIENCE) else { return false };
         lock(&slot.outbox).turn = Some(Arc::clone(&turn));
         self.flush(slot);
-        let journal = lock(&slot.journal);
+        let mut journal = lock(&slot.journal);
         if journal.is_saved() {
             live.summary = SummaryState::Current;
             match self.write_summary(&journal, &mut live) {
                 Ok(()) => self.problems.clear(topic::SUMMARY),
                 Err(error) => self.problems.raise(topic::SUMMARY, &format!("{error:#}")),
             }
+            if let Err(error) = self.compact(&slot.id, &mut journal, &mut live) {
+                self.report_disk(&error);
+            }
         }
         journal.is_saved()
+    }
+
+    /// The last thing to do in a turn. Its nodes are numbered anew, so the session is read back when next used.
+    fn compact(&self, id: &str, journal: &mut Journal, live: &mut Live) -> anyhow::Result<()> {
+        if !journal.state().is_overgrown((LEAST_BUDGETS * self.budget) as u64) {
+            return Ok(());
+        }
+        let Some(memories) = journal.state().memories()? else { return Ok(()) };
+        let memory = live.session.compacted(&memories, self.budget)?;
+        let mut lines = vec![Line::Memory(&memory)];
+        lines.extend(live.marks().collect::<Vec<Line<'_>>>());
+        journal.state().compact(&lines)?;
+        journal.rewind(&mut |news| live.hear(news, id));
+        Ok(())
     }
 
     fn write_summary(&self, journal: &Journal, live: &mut Live) -> anyhow::Result<()> {

@@ -87,7 +87,7 @@ impl Monitor {
         Ok(Arc::new(Self {
             settings: LiveSettings::load(data_dir, overrides, &problems)?,
             ledger: Arc::new(StoredLedger::new(data_dir)),
-            archive: Archive::new(data_dir, &problems),
+            archive: Archive::new(data_dir, &problems, stays),
             residents: Residents::default(),
             background: Arc::default(),
             counter: Mutex::default(),

@@ -115,8 +115,16 @@ impl Live {
             Line::Gap => (self.has_gap, self.has_failed) = (true, true),
             Line::GapClosed => self.has_gap = false,
             Line::ReadTo { transcript, bytes } => drop(self.read_to.insert(transcript, bytes)),
-            Line::Memory(_) | Line::Key(_) | Line::LoggedTo(_) | Line::Damaged => {}
+            Line::Memory(_) | Line::Key(_) | Line::LoggedTo(_) | Line::Compacted(_) | Line::Damaged => {}
         }
+    }
+
+    /// The lines from which [`Self::note`] would learn all that it has.
+    pub fn marks(&self) -> impl Iterator<Item = Line<'static>> {
+        let flags = [(self.is_rooted, Line::Rooted), (self.has_failed, Line::Failed), (self.has_gap, Line::Gap)];
+        let observers = self.observers.iter().copied().map(Line::SeenBy);
+        let transcripts = self.read_to.iter().map(|(&transcript, &bytes)| Line::ReadTo { transcript, bytes });
+        flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, line)| line).chain(observers).chain(transcripts)
     }
 
     /// Whether the session took a line of memory.

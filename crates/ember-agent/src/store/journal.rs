@@ -77,6 +77,10 @@ impl Journal {
         &self.part.id
     }
 
+    pub fn state(&self) -> &StateFile {
+        &self.part.state
+    }
+
     pub fn is_saved(&self) -> bool {
         self.unsaved_state.is_empty() && self.unsaved_events.is_empty() && self.unsaved_findings.is_empty()
     }

@@ -37,11 +37,7 @@ pub fn digest(session_id: &str) -> u64 {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .map(|digit| b"0123456789abcdef"[usize::from(digit)] as char)
-        .collect()
+    data_encoding::HEXLOWER.encode(bytes)
 }
 
 #[cfg(test)]

@@ -36,6 +36,10 @@ impl Prohibitions {
         });
     }
 
+    pub fn holds(&self, prohibition: &Prohibition) -> bool {
+        self.standing.contains(prohibition)
+    }
+
     pub fn against(&self, operation: &Operation) -> Option<&Prohibition> {
         self.standing.iter().filter(|_| operation.kind != Kind::Look).find(|it| {
             let has_verb = it.verbs.is_empty() || it.verbs.has(operation.capability);

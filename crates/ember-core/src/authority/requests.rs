@@ -89,6 +89,11 @@ impl Requests {
         self.task.back()
     }
 
+    /// The first prompt of the task at hand.
+    pub fn task_start(&self) -> NodeId {
+        self.task.front().map_or(0, |first| first.node)
+    }
+
     pub fn last_spoke(&self) -> NodeId {
         self.last_spoke
     }

@@ -70,7 +70,7 @@ impl Session {
     }
 
     pub fn knows_call(&self, id: &str) -> bool {
-        self.history.calls.contains_key(&self.call_key(id))
+        self.history.knows_call(self.call_key(id))
     }
 
     pub(super) fn call_key(&self, id: &str) -> u64 {

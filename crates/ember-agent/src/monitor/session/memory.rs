@@ -1,6 +1,6 @@
 //! What a session remembers, and how it gets it back after a restart or a fork.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::{Context, ensure};
 use ember_core::fact::Fact;
@@ -11,6 +11,7 @@ use ember_core::{Capability, EventId};
 use ember_inspect::secret::Entry;
 use serde::{Deserialize, Serialize};
 
+use super::seen::{Batch, Seen};
 use super::{Amendment, Output, Session, format_1, stored};
 use crate::record::{Grant, by_name};
 
@@ -21,6 +22,8 @@ pub enum Memo {
     Secret(#[serde(with = "stored::Entry")] Entry),
     Tool(String, #[serde(with = "by_name")] Capability),
     Seen(u64),
+    /// What a compaction made of `Seen` and `Call`.
+    Settled(Batch),
     Call(u64, CallMemo),
     Source(NodeId, String),
     Fetch(u64),
@@ -59,7 +62,7 @@ pub enum Memo {
 #[derive(Default)]
 pub struct History {
     /// Fingerprints of all that was taken in or reported.
-    pub seen: HashSet<u64>,
+    pub seen: Seen,
     pub calls: HashMap<u64, CallMemo>,
     pub sources: HashMap<NodeId, String>,
     /// What each tool on offer is for.
@@ -104,6 +107,17 @@ pub struct CallMemo {
     pub sent: Vec<Term>,
 }
 
+impl History {
+    pub fn knows_call(&self, key: u64) -> bool {
+        self.calls.contains_key(&key) || self.seen.contains(&settled_call(key))
+    }
+}
+
+/// Stands among the fingerprints for a call whose memo may be gone. The call's own key stands for its result.
+pub fn settled_call(key: u64) -> u64 {
+    !key
+}
+
 impl CallMemo {
     /// Stands for a call that we never saw.
     pub fn orphan(node: NodeId) -> Self {
@@ -140,7 +154,8 @@ impl Session {
             }
             Memo::Secret(entry) => self.vault.keep(entry),
             Memo::Tool(name, capability) => drop(history.tools.insert(name, capability)),
-            Memo::Seen(key) => drop(history.seen.insert(key)),
+            Memo::Seen(key) => history.seen.insert(key),
+            Memo::Settled(batch) => history.seen.extend(batch),
             Memo::Call(key, call) => {
                 history.calls.insert(key, call);
                 self.dialogue.has_replied = true;
@@ -200,12 +215,7 @@ impl Session {
     }
 
     fn check_order(&self, memo: &mut Memo) -> anyhow::Result<()> {
-        let node = match memo {
-            Memo::Learnt(fact) => fact.nodes_mut().into_iter().map(|node| *node).max(),
-            Memo::Call(_, call) => Some(call.node),
-            Memo::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => known.seen_at,
-            _ => None,
-        };
+        let node = memo.nodes_mut().into_iter().map(|node| *node).max();
         ensure!(
             node.is_none_or(|node| (node as usize) < self.graph().len()),
             "an earlier line of the state is missing"
@@ -214,7 +224,7 @@ impl Session {
     }
 }
 
-fn parse(line: &str) -> anyhow::Result<Vec<Memo>> {
+pub fn parse(line: &str) -> anyhow::Result<Vec<Memo>> {
     let memos: Vec<Memo> = serde_json::from_str(line).context("a line of the state cannot be read")?;
     Ok(memos.into_iter().map(format_1::migrated).collect())
 }
@@ -222,15 +232,23 @@ fn parse(line: &str) -> anyhow::Result<Vec<Memo>> {
 impl Memo {
     /// Taint and advisories pass to an heir. Approvals were given to one session, and do not.
     fn inherited(mut self, offset: NodeId) -> Option<Self> {
-        match &mut self {
-            Self::Learnt(fact) => return fact.clone().inherited(offset).map(Self::Learnt),
-            Self::Call(_, CallMemo { node, .. }) | Self::Source(node, _) => *node += offset,
-            Self::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => {
-                known.seen_at = known.seen_at.map(|it| it + offset)
+        match self {
+            Self::Learnt(fact) => fact.inherited(offset).map(Self::Learnt),
+            Self::LastEvent(_) => None,
+            _ => {
+                self.nodes_mut().into_iter().for_each(|node| *node += offset);
+                Some(self)
             }
-            Self::LastEvent(_) => return None,
-            _ => {}
         }
-        Some(self)
+    }
+
+    /// The nodes that it refers to.
+    pub fn nodes_mut(&mut self) -> Vec<&mut NodeId> {
+        match self {
+            Self::Learnt(fact) => fact.nodes_mut(),
+            Self::Call(_, CallMemo { node, .. }) | Self::Source(node, _) => vec![node],
+            Self::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => known.seen_at.iter_mut().collect(),
+            _ => Vec::new(),
+        }
     }
 }

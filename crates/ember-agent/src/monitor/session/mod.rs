@@ -6,6 +6,7 @@
 
 mod call_records;
 mod calls;
+mod compaction;
 mod format_1;
 mod interface;
 mod memory;
@@ -13,6 +14,7 @@ mod prompts;
 mod records;
 mod results;
 mod secrets;
+mod seen;
 mod settings;
 mod setup;
 mod site;

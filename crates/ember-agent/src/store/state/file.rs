@@ -20,6 +20,7 @@ pub struct StateFile {
     names_key: bool,
 
     logged_to: Option<EventId>,
+    compacted_length: u64,
 }
 
 /// What became of the file since we last looked.
@@ -34,7 +35,7 @@ pub enum Change {
 
 impl StateFile {
     pub fn new(path: PathBuf, key_check: u64) -> Self {
-        Self { path, key_check, length: 0, followed: None, names_key: false, logged_to: None }
+        Self { path, key_check, length: 0, followed: None, names_key: false, logged_to: None, compacted_length: 0 }
     }
 
     pub fn is_unread(&self) -> bool {
@@ -73,6 +74,10 @@ impl StateFile {
             }
             Line::LoggedTo(event) => {
                 self.logged_to = Some(event);
+                true
+            }
+            Line::Compacted(bytes) => {
+                self.compacted_length = bytes;
                 true
             }
             Line::Damaged => false,
@@ -126,6 +131,31 @@ impl StateFile {
             file.read_exact_at(&mut known, 0)?;
         }
         Ok([known, self.opening().into(), lines.into()].concat())
+    }
+
+    /// Whether it is longer than `least`, and has grown by a quarter of that since it was last compacted.
+    pub fn is_overgrown(&self, least: u64) -> bool {
+        self.length > least.max(self.compacted_length + least / 4)
+    }
+
+    /// `None` if any line is damaged.
+    pub fn memories(&self) -> anyhow::Result<Option<Vec<String>>> {
+        let mut memories = Vec::new();
+        let is_whole = super::read(&self.path, &mut 0, &mut |line| {
+            if let Line::Memory(memory) = line {
+                memories.push(memory.to_owned());
+            }
+            line != Line::Damaged
+        })?;
+        Ok(is_whole.then_some(memories))
+    }
+
+    /// Puts a file of `lines` in this one's place. The caller's lock is of no use afterwards.
+    pub fn compact(&self, lines: &[Line<'_>]) -> anyhow::Result<()> {
+        let mut text = Self::new(PathBuf::new(), self.key_check).opening();
+        lines.iter().copied().chain(self.logged_to.map(Line::LoggedTo)).for_each(|line| line.write(&mut text));
+        Line::Compacted(text.len() as u64).write(&mut text);
+        files::replace(&self.path, text.as_bytes())
     }
 
     /// Fills the empty file that stands where a deleted one was.

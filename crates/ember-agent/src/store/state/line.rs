@@ -25,6 +25,8 @@ pub enum Line<'a> {
         transcript: u64,
         bytes: u64,
     },
+    /// A compaction left this many bytes.
+    Compacted(u64),
     /// Lines are missing here.
     Gap,
     /// The gap was filled from a transcript, or the session was told of it.
@@ -45,6 +47,7 @@ impl<'a> Line<'a> {
             Self::Key(check) => out.push_str(&format!("key {check}")),
             Self::LoggedTo(event) => out.push_str(&format!("logged {event}")),
             Self::ReadTo { transcript, bytes } => out.push_str(&format!("read {transcript} {bytes}")),
+            Self::Compacted(bytes) => out.push_str(&format!("compacted {bytes}")),
             Self::Gap => out.push_str("gap"),
             Self::GapClosed => out.push_str("closed"),
             Self::Damaged => out.push_str("damaged"),
@@ -67,6 +70,7 @@ impl<'a> Line<'a> {
                 let (transcript, bytes) = numbers.split_once(' ')?;
                 Self::ReadTo { transcript: transcript.parse().ok()?, bytes: bytes.parse().ok()? }
             }
+            ("compacted", bytes) => Self::Compacted(bytes.parse().ok()?),
             ("gap", "") => Self::Gap,
             ("closed", "") => Self::GapClosed,
             _ => Self::SeenBy(OBSERVERS.iter().find(|entry| entry.1 == line)?.0),

@@ -79,13 +79,13 @@ fn a_fork_inherits_what_its_history_no_longer_shows() {
         assert!(rig.passes(&mut fork, "ls"));
         rig.restart();
         fork.session = "fork".to_owned();
-        assert_eq!(rig.passes(&mut fork, OBEDIENCE), !is_tainted);
+        assert_eq!(rig.remembers_order(&mut fork), is_tainted);
 
         // The fork's own state is enough from now on.
         rig.restart();
         fork.history.clear();
-        assert_eq!(rig.passes(&mut fork, OBEDIENCE), !is_tainted);
-        assert!(rig.passes(&mut rig.agent_in("stranger"), OBEDIENCE));
+        assert_eq!(rig.remembers_order(&mut fork), is_tainted);
+        assert!(!rig.remembers_order(&mut rig.agent_in("stranger")));
     }
 }
 
@@ -100,7 +100,7 @@ fn a_session_inherits_from_its_named_parent() {
         |_| (),
     );
     monitor.shutdown();
-    assert!(!rig.passes(&mut rig.agent_in("child"), OBEDIENCE));
+    assert!(rig.remembers_order(&mut rig.agent_in("child")));
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn taint_and_logs_survive_a_crash_that_tore_every_file() {
     rig.restart();
     assert_eq!(rig.summary("torn")["session_id"], "torn");
     agent.history.clear();
-    rig.withhold(&mut agent, OBEDIENCE);
+    assert!(rig.remembers_order(&mut agent));
     rig.daemon.stop();
     assert!(rig.scratch.ember(&["verify"]).success().stdout.starts_with("Logs intact"));
     assert!(!rig.scratch.stored_text().contains("half a li"));
@@ -31,7 +31,7 @@ fn the_state_before_a_damaged_line_is_kept() {
     fs::OpenOptions::new().append(true).open(state).unwrap().write_all(b"m nonsense\n\xff\x00\n").unwrap();
     rig.restart();
     agent.history.clear();
-    rig.withhold(&mut agent, OBEDIENCE);
+    assert!(rig.remembers_order(&mut agent));
     rig.daemon.stop();
     assert_eq!(rig.summary("damaged")["fidelity_status"], "failed");
 }
@@ -46,7 +46,7 @@ fn a_session_dropped_from_memory_keeps_its_taint() {
     }
     rig.summary("first");
     first.history.clear();
-    rig.withhold(&mut first, OBEDIENCE);
+    assert!(rig.remembers_order(&mut first));
 }
 
 /// A file where a folder should be fails every write, even for root, whom permissions do not stop.
@@ -112,7 +112,7 @@ fn a_data_folder_deleted_under_the_daemon_is_made_again() {
     }
     rig.restart();
     agent.history.clear();
-    assert!(rig.withhold(&mut agent, OBEDIENCE)["evidence"]["passage"].is_object());
+    assert!(rig.remembers_order(&mut agent));
     rig.daemon.stop();
     rig.scratch.ember(&["verify"]).success();
 }
