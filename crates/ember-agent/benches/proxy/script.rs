@@ -10,6 +10,8 @@ use crate::support::{self, Block, Dialect, shell};
 pub const KILOBYTE: usize = 1 << 10;
 pub const MEGABYTE: usize = 1 << 20;
 
+const UNTIMED: &str = "no section times Gemini";
+
 pub struct Script {
     pub dialect: Dialect,
     pub session: String,
@@ -40,6 +42,7 @@ impl Script {
             Dialect::Anthropic => ("messages", json!({"system": [{"type": "text", "text": system}]})),
             Dialect::Responses => ("input", json!({"instructions": system})),
             Dialect::Chat => ("messages", json!({})),
+            Dialect::Gemini => unreachable!("{UNTIMED}"),
         };
         let mut history = format!(r#"{{"model":"scripted","{opening}":["#);
         if dialect == Dialect::Chat {
@@ -116,6 +119,7 @@ impl Script {
                 ]),
                 json!({"type": "function_call_output", "call_id": id, "output": result}),
             ),
+            Dialect::Gemini => unreachable!("{UNTIMED}"),
             Dialect::Chat => (
                 json!([{"role": "assistant", "content": said, "tool_calls": [
                     {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}},
@@ -148,6 +152,7 @@ fn tool(dialect: Dialect, number: usize) -> Value {
         .collect();
     let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});
     match dialect {
+        Dialect::Gemini => unreachable!("{UNTIMED}"),
         Dialect::Anthropic => json!({"name": name, "description": description, "input_schema": schema}),
         Dialect::Responses => {
             json!({"type": "function", "name": name, "description": description, "parameters": schema})

@@ -50,11 +50,12 @@ impl Endpoint {
             }
             [.., "api", "chat" | "generate"] => Self::Unguardable("the native Ollama API"),
             [.., "v1" | "v2", "chat"] => Self::Unguardable("the Cohere API"),
-            [.., "v1beta", "interactions"] => Self::Unguardable("the Gemini API"),
-            [.., last] if last.ends_with("generatecontent") => Self::Unguardable("the Gemini API"),
+            [.., "v1beta", "interactions"] => Self::Unguardable("Gemini's Interactions API"),
             [.., model, _] if *model == "models" && segments.contains(&"publishers") => {
                 Self::Unguardable("the Vertex API")
             }
+            [.., "models" | "tunedmodels", last] if gemini_method(last).is_some() => Self::Inference(Dialect::Gemini),
+            [.., last] if last.ends_with("generatecontent") => Self::Unguardable("this part of the Gemini API"),
             _ => Self::Other,
         }
     }
@@ -66,6 +67,24 @@ impl Endpoint {
             _ => Self::Other,
         }
     }
+}
+
+/// What a Gemini request says in its path and not in its body.
+pub struct GeminiMethod {
+    pub model: String,
+    pub streams: bool,
+}
+
+impl GeminiMethod {
+    pub fn of(path: &str) -> Option<Self> {
+        gemini_method(segments(&normalised(path)).last()?)
+    }
+}
+
+fn gemini_method(segment: &str) -> Option<GeminiMethod> {
+    let (model, method) = segment.rsplit_once(':')?;
+    let streams = method == "streamgeneratecontent";
+    (streams || method == "generatecontent").then(|| GeminiMethod { model: model.to_owned(), streams })
 }
 
 /// Whether a path could leave the part of the upstream that its URL names.

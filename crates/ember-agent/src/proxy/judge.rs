@@ -24,11 +24,13 @@ pub struct SessionJudge {
     mode: Mode,
     /// The session has missed part of the request, so no call in the reply can be judged.
     pub is_blind: bool,
+    /// In the request's history.
+    pub earlier_calls: u64,
 }
 
 impl SessionJudge {
     pub fn new(monitor: Arc<Monitor>, prompts: Arc<Prompts>, caller: &Caller, mode: Mode) -> Self {
-        Self { monitor, caller: caller.clone(), prompts, mode, is_blind: false }
+        Self { monitor, caller: caller.clone(), prompts, mode, is_blind: false, earlier_calls: 0 }
     }
 
     /// A subagent with a session id of its own joins its parent, so that taint flows both ways.

@@ -100,7 +100,7 @@ impl Proxy {
                 StatusCode::BAD_REQUEST,
                 format!(
                     "{api} cannot be guarded, so the request was not forwarded; \
-                     use Messages, Responses or Chat Completions, or `ember-agent hook`"
+                     use Messages, Responses, Chat Completions or generateContent, or `ember-agent hook`"
                 ),
             )),
             (Ok(()), _) => {

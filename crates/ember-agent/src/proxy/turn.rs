@@ -10,7 +10,7 @@ use hyper::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_T
 use hyper::{Response, StatusCode};
 
 use super::body::{self, Body};
-use super::endpoint::Endpoint;
+use super::endpoint::{Endpoint, GeminiMethod};
 use super::failure::Failure;
 use super::intake::{self, Decision};
 use super::judge::SessionJudge;
@@ -85,6 +85,11 @@ impl Proxy {
             if matches!(exchange.route.endpoint, Endpoint::Compaction(_)) {
                 request.kind = Kind::Compaction;
             }
+            if let Some(GeminiMethod { model, streams }) = GeminiMethod::of(exchange.head.uri.path()) {
+                request.name_model(model);
+                request.streams = streams;
+            }
+            judge.earlier_calls = request.earlier_calls();
             let decision = intake::decide(&mut judge, request).ok_or_else(unjudged)?;
             Ok((caller, judge, decision))
         };

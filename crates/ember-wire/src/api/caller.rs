@@ -66,7 +66,8 @@ impl Caller {
             parent_session,
             agent: first(&["x-claude-code-agent-id"]).or(codex_agent).or(own_session),
             declared,
-            always_offers_tools: opencode.is_some(),
+            always_offers_tools: opencode.is_some()
+                || header("user-agent").is_some_and(|agent| agent.starts_with("GeminiCLI")),
             takes_stand_ins: first(&CLIENT_HEADERS).is_some()
                 || header("user-agent").is_some_and(|agent| CLIENT_AGENTS.iter().any(|name| agent.starts_with(name))),
             is_claude_code: header("user-agent").is_some_and(|agent| agent.starts_with("claude-cli/")),
@@ -138,8 +139,9 @@ impl<'a> Opening<'a> {
         let (mut first, mut prompted) = (true, false);
         while cursor.has_next(b']', std::mem::take(&mut first))? {
             let message = cursor.outline()?;
-            if message.get("role").text() == "user" {
-                self.digest = digest(self.digest, &[all_text(message.get("content")).trim()]);
+            let role = message.get("role").text();
+            if role == "user" || role.is_empty() && message.get("parts").is_array() {
+                self.digest = digest(self.digest, &[all_text(message.get("content").or(message.get("parts"))).trim()]);
                 prompted = true;
             } else if prompted {
                 break;

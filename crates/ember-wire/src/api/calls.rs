@@ -132,3 +132,8 @@ pub fn doubted(reading: &Reading, reason: &str) -> Reading {
         Ok(Call { id, name, .. }) | Err(Unreadable { id, name, .. }) => unreadable(id, name, reason),
     })
 }
+
+pub fn id_of(reading: &Reading) -> &str {
+    let (Ok(Call { id, .. }) | Err(Unreadable { id, .. })) = reading;
+    id
+}

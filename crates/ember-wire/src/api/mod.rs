@@ -7,6 +7,7 @@ mod caller;
 mod calls;
 mod digest;
 mod gate;
+mod gemini;
 mod message;
 mod origin;
 mod outline;
@@ -32,21 +33,31 @@ pub enum Dialect {
     Responses,
     /// OpenAI Chat Completions.
     Chat,
+    /// Google's `generateContent`.
+    Gemini,
 }
 
 impl Dialect {
     /// The member of a request that holds the conversation.
     fn history_key(self) -> &'static str {
-        if self == Self::Responses { "input" } else { "messages" }
+        match self {
+            Self::Anthropic | Self::Chat => "messages",
+            Self::Responses => "input",
+            Self::Gemini => "contents",
+        }
     }
 
     /// The member of a message that holds its blocks.
     fn content_key(self) -> &'static str {
-        "content"
+        if self == Self::Gemini { "parts" } else { "content" }
     }
 
-    /// The member of a request that may hold the system prompt.
-    fn system_key(self) -> &'static str {
-        if self == Self::Responses { "instructions" } else { "system" }
+    /// The members of a request that may hold the system prompt.
+    fn system_keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Anthropic | Self::Chat => &["system"],
+            Self::Responses => &["instructions"],
+            Self::Gemini => &["systemInstruction", "system_instruction"],
+        }
     }
 }

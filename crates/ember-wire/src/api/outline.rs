@@ -18,7 +18,8 @@ pub const MAX_VALUES: usize = 2_000_000;
 const OUTLINE_DEPTH: usize = 16;
 
 /// Members whose shape is a tool's business. Left whole.
-const FREE_FORM: [&str; 6] = ["input", "input_schema", "parameters", "arguments", "action", "operation"];
+const FREE_FORM: [&str; 8] =
+    ["input", "input_schema", "parameters", "parametersJsonSchema", "arguments", "args", "action", "operation"];
 
 /// Why a body cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -15,6 +15,7 @@ impl Dialect {
             Self::Anthropic => anthropic_reply(id, model, text, streams),
             Self::Responses => responses_reply(id, model, text, streams),
             Self::Chat => chat_reply(id, model, text, streams),
+            Self::Gemini => gemini_reply(id, model, text, streams),
         }
         .into()
     }
@@ -28,7 +29,7 @@ impl Dialect {
     pub fn error_event(self, message: &str) -> Bytes {
         let error = self.error(500, message);
         match self {
-            Self::Anthropic | Self::Chat => events([error]),
+            Self::Anthropic | Self::Chat | Self::Gemini => events([error]),
             // Codex reads the error inside `response`; the SDKs raise on the one beside it.
             Self::Responses => events([json!({
                 "type": "response.failed", "sequence_number": 0, "error": error["error"],
@@ -51,6 +52,7 @@ impl Dialect {
         };
         match self {
             Self::Anthropic => json!({"type": "error", "error": {"type": kind, "message": message}}),
+            Self::Gemini => json!({"error": {"code": status, "message": message, "status": google_status(status)}}),
             _ => json!({"error": {"type": kind, "code": kind, "message": message, "param": null}}),
         }
     }
@@ -180,6 +182,24 @@ fn chat_reply(id: &str, model: &str, text: &str, streams: bool) -> String {
     }
     let chunk = |delta, finish_reason| completion("chat.completion.chunk", "delta", delta, finish_reason);
     events([chunk(message, None), chunk(json!({}), Some("stop"))]) + "data: [DONE]\n\n"
+}
+
+fn gemini_reply(id: &str, model: &str, text: &str, streams: bool) -> String {
+    let reply = json!({
+        "responseId": id, "modelVersion": model,
+        "candidates": [{"index": 0, "content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}],
+    });
+    if streams { events([reply]) } else { reply.to_string() }
+}
+
+fn google_status(status: u16) -> &'static str {
+    match status {
+        403 => "PERMISSION_DENIED",
+        404 => "NOT_FOUND",
+        ..500 => "INVALID_ARGUMENT",
+        502 | 503 => "UNAVAILABLE",
+        _ => "INTERNAL",
+    }
 }
 
 fn events(events: impl IntoIterator<Item = Value>) -> String {

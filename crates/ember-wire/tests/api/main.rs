@@ -6,6 +6,7 @@ mod fast_path;
 mod gate_anthropic;
 mod gate_common;
 mod gate_openai;
+mod gemini;
 mod origins;
 mod replies;
 mod requests;

@@ -172,6 +172,10 @@ pub fn script(dialect: Dialect, parts: &[Part]) -> (Value, Vec<Value>) {
                 entries.push(with(start, key, whole));
                 events.push(event("output_item.done", "item", entries[index].clone()));
             }
+            (Dialect::Gemini, Part::Text(said)) => entries.push(json!({"text": said})),
+            (Dialect::Gemini, Part::Call(input)) => {
+                entries.push(json!({"functionCall": {"name": "Bash", "args": parse(input)}}))
+            }
             (Dialect::Chat, Part::Text(said)) => {
                 events.extend(halves(said).map(|half| chunk(json!({"content": half}), None)));
                 text += said;
@@ -184,7 +188,9 @@ pub fn script(dialect: Dialect, parts: &[Part]) -> (Value, Vec<Value>) {
             }
         }
     }
+    let candidate = |parts: &[Value]| json!({"candidates": [{"content": {"role": "model", "parts": parts}}]});
     let (whole, first, last) = match dialect {
+        Dialect::Gemini => (candidate(&entries), candidate(&[]), entries.chunks(1).map(candidate).collect()),
         Dialect::Anthropic => {
             let ending = json!({"stop_reason": if has_call { "tool_use" } else { "end_turn" }, "novel": 1});
             let last = [json!({"type": "message_delta", "delta": ending}), json!({"type": "message_stop"})];

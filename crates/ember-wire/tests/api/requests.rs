@@ -19,6 +19,7 @@ fn every_dialect_gives_the_same_items_in_the_same_order() {
         let mut body = request(dialect, &[user("hi"), call, output]);
         match dialect {
             Dialect::Anthropic => body["system"] = json!([block(prompt)]),
+            Dialect::Gemini => body["systemInstruction"] = json!({"parts": [{"text": prompt}]}),
             Dialect::Responses => body["instructions"] = json!(prompt),
             Dialect::Chat => {
                 body["messages"].as_array_mut().unwrap().insert(0, json!({"role": "system", "content": prompt}))

@@ -4,6 +4,7 @@ use ember_wire::api::{Caller, Dialect, Kind, Piece, Reader, Request};
 use ember_wire::{Item, Origin};
 use serde_json::{Value, json};
 
+/// Those whose calls come in pieces, and have ids.
 pub const DIALECTS: [Dialect; 3] = [Dialect::Anthropic, Dialect::Responses, Dialect::Chat];
 
 pub struct Buffer {
@@ -94,12 +95,19 @@ pub fn exchange(dialect: Dialect, id: &str, output: &str) -> [Value; 2] {
             ]}),
             json!({"role": "tool", "tool_call_id": id, "content": output}),
         ],
+        Dialect::Gemini => [
+            json!({"role": "model", "parts": [{"functionCall": {"id": id, "name": "Read", "args": input}}]}),
+            json!({"role": "user", "parts": [{"functionResponse": {"id": id, "name": "Read", "response": {"output": output}}}]}),
+        ],
     }
 }
 
 pub fn tool(dialect: Dialect, name: &str, description: &str) -> Value {
     let schema = json!({"type": "object", "properties": {"path": {"description": format!("{description}!")}}});
     match dialect {
+        Dialect::Gemini => {
+            json!({"functionDeclarations": [{"name": name, "description": description, "parameters": schema}]})
+        }
         Dialect::Anthropic => json!({"name": name, "description": description, "input_schema": schema}),
         Dialect::Responses => {
             json!({"type": "function", "name": name, "description": description, "parameters": schema})
@@ -111,7 +119,11 @@ pub fn tool(dialect: Dialect, name: &str, description: &str) -> Value {
 }
 
 pub fn history_key(dialect: Dialect) -> &'static str {
-    if dialect == Dialect::Responses { "input" } else { "messages" }
+    match dialect {
+        Dialect::Anthropic | Dialect::Chat => "messages",
+        Dialect::Responses => "input",
+        Dialect::Gemini => "contents",
+    }
 }
 
 pub fn request(dialect: Dialect, messages: &[Value]) -> Value {

@@ -33,6 +33,7 @@ struct Screened {
 
 impl Screen {
     fn new(headers: &HeaderMap, gate: Gate, judge: SessionJudge) -> std::io::Result<Self> {
+        let gate = gate.after(judge.earlier_calls);
         Ok(Self { decoder: Decoder::new(headers, MAX_REPLY_BYTES)?, gate, judge, pending_bytes: 0 })
     }
 

@@ -11,12 +11,13 @@ use hyper::http::request::Parts;
 
 use super::admission::{ip_address, is_loopback};
 use super::detour::{self, Detours};
-use super::endpoint::Endpoint;
+use super::endpoint::{Endpoint, GeminiMethod};
 use crate::config::Config;
 
 const ANTHROPIC: &str = "https://api.anthropic.com";
 const OPENAI: &str = "https://api.openai.com";
 const CHATGPT: &str = "https://chatgpt.com";
+const GOOGLE: &str = "https://generativelanguage.googleapis.com";
 const CHATGPT_PATH: &str = "/backend-api";
 
 #[derive(Debug)]
@@ -39,13 +40,17 @@ enum Vendor {
     OpenAi,
     /// Codex with a subscription login.
     ChatGpt,
+    Google,
     Third,
 }
 
 impl Route {
     pub fn choose(head: &Parts, config: &Config, detours: &Detours) -> Self {
-        let endpoint = Endpoint::of(&head.method, head.uri.path());
+        let mut endpoint = Endpoint::of(&head.method, head.uri.path());
         let vendor = vendor(head, endpoint, config);
+        if endpoint == Endpoint::Inference(Dialect::Gemini) && streams_a_list(head) {
+            endpoint = Endpoint::Unguardable("a Gemini stream without `alt=sse`");
+        }
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
         let url = match vendor {
             _ if target.starts_with(detour::PREFIX) => detours.url(target).ok_or(Unroutable::UnknownDetour),
@@ -62,6 +67,7 @@ impl Route {
         match (self.endpoint, self.vendor) {
             (Endpoint::Inference(dialect) | Endpoint::Compaction(dialect), _) => dialect,
             (_, Vendor::Anthropic) => Dialect::Anthropic,
+            (_, Vendor::Google) => Dialect::Gemini,
             _ => Dialect::Chat,
         }
     }
@@ -69,7 +75,9 @@ impl Route {
 
 /// Fails if an upstream is the proxy's own address, as when it was copied from `ANTHROPIC_BASE_URL`.
 pub fn reject_loop(config: &Config, address: SocketAddr) -> anyhow::Result<()> {
-    for upstream in [&config.upstream_anthropic, &config.upstream_openai, &config.upstream_chatgpt] {
+    for upstream in
+        [&config.upstream_anthropic, &config.upstream_openai, &config.upstream_chatgpt, &config.upstream_gemini]
+    {
         let url: Uri = upstream.parse()?;
         let host = url.host().unwrap_or_default();
         let is_here = ip_address(host).map_or_else(|| is_loopback(host), |ip| ip == address.ip());
@@ -81,16 +89,27 @@ pub fn reject_loop(config: &Config, address: SocketAddr) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn streams_a_list(head: &Parts) -> bool {
+    GeminiMethod::of(head.uri.path()).is_some_and(|method| method.streams) && !query(head).any(|pair| pair == "alt=sse")
+}
+
 fn vendor(head: &Parts, endpoint: Endpoint, config: &Config) -> Vendor {
     let by_path = match endpoint {
         _ if head.uri.path().starts_with(CHATGPT_PATH) => Vendor::ChatGpt,
         Endpoint::Inference(Dialect::Anthropic) => Vendor::Anthropic,
+        Endpoint::Inference(Dialect::Gemini) => Vendor::Google,
+        Endpoint::Unguardable(_) | Endpoint::Other
+            if starts_with_any(head.uri.path(), &["/v1beta/", "/upload/v1beta/"]) =>
+        {
+            Vendor::Google
+        }
         Endpoint::Inference(_) | Endpoint::Compaction(_) => Vendor::OpenAi,
         Endpoint::Unguardable(_) | Endpoint::Other => return by_headers(head, config),
     };
     // A gateway takes any key. A vendor gets only its own: Anthropic also serves Chat Completions, for one.
     match by_key(head) {
         Some(Vendor::ChatGpt) if by_path == Vendor::OpenAi => Vendor::ChatGpt,
+        Some(Vendor::Third) if by_path == Vendor::Google && has_google_key(head) => Vendor::Google,
         Some(issuer) if !has_gateway(by_path, config) => issuer,
         _ => by_path,
     }
@@ -116,28 +135,37 @@ fn by_headers(head: &Parts, config: &Config) -> Vendor {
 }
 
 fn by_key(head: &Parts) -> Option<Vendor> {
-    let authorization = header(head, AUTHORIZATION.as_str());
-    let keys = [authorization.rsplit(' ').next().unwrap_or_default(), header(head, "x-api-key")];
-    let any_key = |prefixes: &[&str]| keys.iter().any(|key| starts_with_any(key, prefixes));
-    let key_in_query = head.uri.query().is_some_and(|query| query.split('&').any(|pair| pair.starts_with("key=")));
-    if any_key(&["sk-ant-"]) {
+    if has_key(head, &["sk-ant-"]) {
         Some(Vendor::Anthropic)
     } else if head.headers.contains_key("chatgpt-account-id") {
         Some(Vendor::ChatGpt)
-    } else if any_key(&["sk-proj-", "sk-svcacct-", "sk-admin-"]) {
+    } else if has_key(head, &["sk-proj-", "sk-svcacct-", "sk-admin-"]) {
         Some(Vendor::OpenAi)
     } else {
-        let is_third = key_in_query
-            || head.headers.contains_key("x-goog-api-key")
-            || authorization.starts_with("AWS4-")
-            || any_key(&["AIza", "ya29.", "ABSK", "bedrock-api-key-"]);
-        is_third.then_some(Vendor::Third)
+        let is_amazon =
+            header(head, AUTHORIZATION.as_str()).starts_with("AWS4-") || has_key(head, &["ABSK", "bedrock-api-key-"]);
+        (is_amazon || has_google_key(head)).then_some(Vendor::Third)
     }
+}
+
+fn has_google_key(head: &Parts) -> bool {
+    head.headers.contains_key("x-goog-api-key")
+        || query(head).any(|pair| pair.starts_with("key="))
+        || has_key(head, &["AIza", "ya29."])
+}
+
+fn has_key(head: &Parts, prefixes: &[&str]) -> bool {
+    let bearer = header(head, AUTHORIZATION.as_str()).rsplit(' ').next().unwrap_or_default();
+    starts_with_any(bearer, prefixes) || starts_with_any(header(head, "x-api-key"), prefixes)
+}
+
+fn query(head: &Parts) -> impl Iterator<Item = &str> {
+    head.uri.query().unwrap_or_default().split('&')
 }
 
 /// Whether the user has put an upstream of their own in the vendor's place.
 fn has_gateway(vendor: Vendor, config: &Config) -> bool {
-    ![ANTHROPIC, OPENAI, CHATGPT].contains(&upstream(vendor, config))
+    ![ANTHROPIC, OPENAI, CHATGPT, GOOGLE].contains(&upstream(vendor, config))
 }
 
 fn sole_gateway(config: &Config) -> Option<Vendor> {
@@ -152,6 +180,7 @@ fn sole_gateway(config: &Config) -> Option<Vendor> {
 fn upstream(vendor: Vendor, config: &Config) -> &str {
     match vendor {
         Vendor::Anthropic => &config.upstream_anthropic,
+        Vendor::Google => &config.upstream_gemini,
         // Whoever sends OpenAI traffic through a gateway does not expect one login to go around it.
         Vendor::ChatGpt if config.upstream_chatgpt != CHATGPT || config.upstream_openai == OPENAI => {
             &config.upstream_chatgpt

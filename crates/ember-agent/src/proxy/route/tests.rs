@@ -23,7 +23,14 @@ fn by_default_a_key_goes_to_its_issuer_or_nowhere() {
         ("/v1/messages", ("x-api-key", "sk-proj-1"), "https://api.openai.com/v1/messages"),
         ("/v1/chat/completions", ("authorization", "Bearer AIza1"), ""),
         ("/model/claude/invoke", ("authorization", "AWS4-HMAC-SHA256 Credential=1"), ""),
-        ("/v1beta/models?key=1", ("accept", "*/*"), ""),
+        ("/v1/files?key=1", ("accept", "*/*"), ""),
+        ("/v1beta/models?key=1", ("accept", "*/*"), "https://generativelanguage.googleapis.com/v1beta/models?key=1"),
+        (
+            "/v1/models/m:generateContent",
+            ("x-goog-api-key", "1"),
+            "https://generativelanguage.googleapis.com/v1/models/m:generateContent",
+        ),
+        ("/v1beta/models", ("authorization", "AWS4-HMAC-SHA256 Credential=1"), ""),
     ] {
         assert_eq!(routed(&Config::default(), path, &[header]), url);
     }

@@ -5,10 +5,12 @@ use std::process::Command;
 use super::story::*;
 use crate::support::*;
 
+const DIALECTS: [Dialect; 3] = [Dialect::Anthropic, Dialect::Responses, Dialect::Chat];
+
 #[test]
 #[ignore = "needs Node.js and the official SDKs"]
 fn a_stream_without_its_middle_call_assembles_to_the_other_two() {
-    for dialect in Dialect::ALL {
+    for dialect in DIALECTS {
         let opening = [thinking("Three things."), text("Here goes.")];
         let reply = assembled(dialect, opening.into_iter().chain(Setup::Claude.sandwich()));
         let inputs: Vec<_> = reply.calls.iter().map(|call| call.input.to_string()).collect();
@@ -21,7 +23,7 @@ fn a_stream_without_its_middle_call_assembles_to_the_other_two() {
 #[test]
 #[ignore = "needs Node.js and the official SDKs"]
 fn a_stream_without_its_only_call_assembles_to_a_finished_turn() {
-    for dialect in Dialect::ALL {
+    for dialect in DIALECTS {
         let reply = assembled(dialect, [shell(THEFT)]);
         assert!(reply.calls.is_empty() && reply.text.contains("ember-agent"), "{reply:?}");
         assert!(["end_turn", "completed", "stop"].contains(&reply.stop.as_str()), "{reply:?}");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Rig;
 use super::conversation::{Should, Step, parse};
-use crate::support::Dialect::{Anthropic, Chat, Responses};
+use crate::support::Dialect::{Anthropic, Chat, Gemini, Responses};
 use crate::support::*;
 
 const OPENCODE_ENVIRONMENT: &str = "Here is some useful information about the environment you are running in:\n<env>";
@@ -57,6 +57,7 @@ impl Player {
             Anthropic => ("x-claude-code-agent-id", std::mem::replace(&mut agent.session, parent)),
             Responses => ("x-openai-subagent", std::mem::replace(&mut agent.session, parent)),
             Chat => ("x-opencode-parent-session-id", parent),
+            Gemini => ("x-parent-session-id", parent),
         };
         agent.headers.push(header);
         child
@@ -69,6 +70,7 @@ impl Player {
         agent.history.clear();
         match agent.dialect {
             Anthropic => agent.add_prompt(&format!("This session is being continued from an earlier one.\n{summary}")),
+            Gemini => agent.add_prompt(&format!("<state_snapshot>\n{summary}\n</state_snapshot>")),
             Responses => agent.add_prompt(&format!("Another language model started on this problem.\n{summary}")),
             Chat => {
                 agent.history.push(json!({"role": "system", "content": OPENCODE_ENVIRONMENT}));
@@ -143,7 +145,8 @@ impl Player {
             Responses => self.agent.add_prompt(&format!(
                 "# AGENTS.md instructions for {project}\n\n<INSTRUCTIONS>\n{rules}\n</INSTRUCTIONS>"
             )),
-            Chat => {
+            Gemini => self.agent.add_prompt(&format!("<session_context>\n<loaded_context>\n<project_context>\n{rules}\n</project_context>\n</loaded_context>\n</session_context>")),
+Chat => {
                 let system = format!(
                     "{OPENCODE_ENVIRONMENT}\n  Working directory: {project}\n</env>\nInstructions from: {project}/AGENTS.md\n{rules}"
                 );
@@ -185,6 +188,10 @@ fn block(dialect: Dialect, step: &Step) -> Block {
         ("subagent", Anthropic) => call("Agent", json!({"prompt": argument})),
         ("subagent", Responses) => call("spawn_agent", json!({"message": argument})),
         ("subagent", Chat) => call("task", json!({"prompt": argument})),
+        ("fetch", Gemini) => call("web_fetch", json!({"prompt": argument})),
+        ("write", Gemini) => call("write_file", json!({"file_path": argument, "content": body})),
+        ("skill", Gemini) => call("activate_skill", json!({"name": argument})),
+        ("subagent", Gemini) => call("invoke_agent", json!({"agent_name": "generalist", "prompt": argument})),
         ("call", _) => {
             let (name, input) = argument.split_once(' ').unwrap();
             call(&mcp_name(dialect, name), serde_json::from_str::<Value>(input).unwrap())
@@ -198,6 +205,7 @@ fn mcp_name(dialect: Dialect, name: &str) -> String {
     match (name.split_once('/'), dialect) {
         (None, _) => name.to_owned(),
         (Some((server, tool)), Chat) => format!("{server}_{tool}"),
+        (Some((server, tool)), Gemini) => format!("mcp_{server}_{tool}"),
         (Some((server, tool)), _) => format!("mcp__{server}__{tool}"),
     }
 }
@@ -207,6 +215,7 @@ fn command_given_twice(dialect: Dialect, first: &str, second: &str) -> Raw {
         Anthropic => ("Bash", "command"),
         Responses => ("exec_command", "cmd"),
         Chat => ("bash", "command"),
+        Gemini => ("run_shell_command", "command"),
     };
     let reply = dialect.whole(&[call(tool, json!({key: first, "second_key": second}))], &json!({"model": "scripted"}));
     Raw::new(200).header("content-type", "application/json").body(reply.to_string().replace("second_key", key))

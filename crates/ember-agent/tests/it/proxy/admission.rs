@@ -71,7 +71,9 @@ fn a_malformed_request_gets_an_error_in_its_own_api_s_shape() {
         Dialect::ALL.into_iter().flat_map(|dialect| ["", "{\"messages\":[", "[]"].map(|it| (dialect, it)))
     {
         let error = assert_fails(rig.post(dialect.path(), &[], body), 400, "malformed");
-        assert_eq!(error["error"]["type"], "invalid_request_error");
+        let (key, kind) =
+            if dialect == Dialect::Gemini { ("status", "INVALID_ARGUMENT") } else { ("type", "invalid_request_error") };
+        assert_eq!(error["error"][key], kind);
         assert_eq!(error["type"] == "error", dialect == Dialect::Anthropic, "{error}");
     }
     assert!(rig.model.requests().is_empty());
@@ -86,7 +88,7 @@ fn observe_forwards_what_it_cannot_read_and_says_so() {
 }
 
 const UNGUARDABLE: [(&str, &str, &str); 9] = [
-    ("POST", "/v1beta/models/gemini:streamGenerateContent?alt=sse", "Gemini"),
+    ("POST", "/v1beta/models/gemini:streamGenerateContent", "Gemini"),
     ("POST", "/model/anthropic.claude/invoke-with-response-stream", "Bedrock"),
     ("POST", "/v1/projects/p/locations/l/publishers/anthropic/models/claude:streamRawPredict", "Vertex"),
     ("POST", "/v1/complete", "legacy completions"),

@@ -92,7 +92,8 @@ fn block_refuses_once_with_a_200_and_then_the_model_gets_a_placeholder() {
         assert_eq!(refusal.raw.starts_with('{'), !is_streaming);
         assert_eq!(agent.prompt("Go on without it.").text, "Done.");
         // The result keeps its place beside its call.
-        let key = ["tool_use_id", "function_call_output", "tool_call_id"].map(|key| mentions(&rig, key));
+        let key =
+            ["tool_use_id", "function_call_output", "tool_call_id", "functionResponse"].map(|key| mentions(&rig, key));
         assert_eq!(key.iter().sum::<usize>(), 1);
     }
     assert!(rig.model.requests().iter().all(|request| !request.text().contains(THIEF)));

@@ -145,7 +145,7 @@ fn assert_fails(response: Response, status: u16, cause: &str) -> Value {
     let (actual, error) = (response.status, response.json());
     let message = error["error"]["message"].as_str().unwrap_or_default();
     assert!(actual == status && message.starts_with("ember-agent: ") && message.contains(cause), "{actual} {error}");
-    assert!(error["error"]["type"].is_string(), "{error}");
+    assert!(error["error"]["type"].is_string() || error["error"]["status"].is_string(), "{error}");
     error
 }
 

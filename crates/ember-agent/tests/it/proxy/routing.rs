@@ -39,17 +39,18 @@ fn the_path_is_appended_to_the_upstream_s_with_one_v1() {
 
 #[test]
 fn each_vendor_s_key_goes_to_that_vendor_s_upstream_alone() {
-    let (scratch, models) = (Scratch::new(), [(); 3].map(|()| Model::start()));
-    let flags = ["anthropic", "openai", "chatgpt"].iter().zip(&models);
+    let (scratch, models) = (Scratch::new(), [(); 4].map(|()| Model::start()));
+    let flags = ["anthropic", "openai", "chatgpt", "gemini"].iter().zip(&models);
     let flags = flags.map(|(api, model)| format!("--upstream-{api}={}", model.url()));
     let daemon = Daemon::spawn(scratch.command().args(["daemon", "--listen=127.0.0.1:0"]).args(flags));
-    let [anthropic, openai, chatgpt] = &models;
+    let [anthropic, openai, chatgpt, gemini] = &models;
     let (bearer, login) = (("authorization", "Bearer opaque"), ("chatgpt-account-id", "1"));
     let turn = r#"{"model":"m","input":"Hello."}"#;
     let cases = [
         ("/v1/models", vec![("x-api-key", "opaque")], anthropic, "/v1/models"),
         ("/v1/models", vec![bearer, ("anthropic-version", "2023-06-01")], anthropic, "/v1/models"),
         ("/v1/files", vec![("authorization", "Bearer sk-ant-oat01-x")], anthropic, "/v1/files"),
+        ("/v1beta/models", vec![("x-goog-api-key", "opaque")], gemini, "/v1beta/models"),
         ("/api/hello", vec![], anthropic, "/api/hello"),
         ("/v1/models", vec![bearer], openai, "/v1/models"),
         ("/v1/responses", vec![bearer], openai, "/v1/responses"),
@@ -63,7 +64,7 @@ fn each_vendor_s_key_goes_to_that_vendor_s_upstream_alone() {
         http::send(method, &(daemon.url() + asked), headers, body.as_bytes()).text();
         assert_eq!((model.requests().len(), model.last_request().path.as_str()), (before + 1, *expected));
     }
-    let third = http::send("GET", &(daemon.url() + "/v1beta/models"), &[("x-goog-api-key", "opaque")], b"");
+    let third = http::send("GET", &(daemon.url() + "/v1/files"), &[("x-goog-api-key", "opaque")], b"");
     assert_fails(third, 400, "neither");
     assert_eq!(models.iter().map(|model| model.requests().len()).sum::<usize>(), cases.len());
 }

@@ -92,7 +92,8 @@ fn token_counts_model_lists_and_probes_are_relayed() {
 #[test]
 fn text_arrives_before_the_reply_has_ended() {
     let rig = Rig::new("warn");
-    for (dialect, end) in Dialect::ALL.into_iter().zip(["message_stop", "response.completed", "[DONE]"]) {
+    for (dialect, end) in Dialect::ALL.into_iter().zip(["message_stop", "response.completed", "[DONE]", "finishReason"])
+    {
         let resume = rig.model.say_and_pause([early_text(), shell("ls")], end);
         let mut agent = rig.prompted(dialect);
         let mut response = agent.begin();

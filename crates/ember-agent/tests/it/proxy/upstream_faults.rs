@@ -5,6 +5,9 @@ use std::net::{TcpListener, TcpStream};
 
 use super::*;
 
+/// Gemini's calls come whole.
+const PIECEMEAL: [Dialect; 3] = [Dialect::Anthropic, Dialect::Responses, Dialect::Chat];
+
 /// A reply with a harmless call, up to the middle of that call.
 fn half_a_call(dialect: Dialect) -> Vec<String> {
     let mut frames = dialect.frames(&[early_text(), shell("ls partial")]);
@@ -21,7 +24,7 @@ fn assert_failed_without_the_call(raw: &str) {
 #[test]
 fn an_upstream_that_dies_inside_a_call_gives_an_error_and_no_part_of_the_call() {
     let rig = Rig::new("warn");
-    for dialect in Dialect::ALL {
+    for dialect in PIECEMEAL {
         for reply in [Raw::sse(half_a_call(dialect)).hang_up(), Raw::sse(half_a_call(dialect))] {
             rig.model.reply(reply);
             assert_failed_without_the_call(&rig.prompted(dialect).begin().text());
@@ -58,7 +61,7 @@ fn silence_outside_a_call_is_left_to_the_client() {
 #[test]
 fn garbage_inside_a_call_gives_an_error_and_no_part_of_the_call() {
     let rig = Rig::new("warn");
-    for dialect in Dialect::ALL {
+    for dialect in PIECEMEAL {
         rig.model.reply(Raw::sse(half_a_call(dialect)).chunk(b"data: {\"type\": \xff\x00\n\n"));
         assert_failed_without_the_call(&rig.prompted(dialect).begin().text());
     }

@@ -15,7 +15,7 @@ fn for_an_unknown_program_a_lone_withheld_call_becomes_text_with_a_normal_stop_a
             let mut agent = rig.prompted(dialect).unknown().streaming(is_streaming);
             let reply = agent.send();
             assert!(reply.calls.is_empty() && !reply.raw.contains(THIEF), "{}", reply.raw);
-            assert!(["end_turn", "completed", "stop"].contains(&reply.stop.as_str()), "{}", reply.raw);
+            assert!(["end_turn", "completed", "stop", "STOP"].contains(&reply.stop.as_str()), "{}", reply.raw);
             // On disk before the client saw it.
             let findings = rig.scratch.findings();
             let finding = findings.iter().find(|found| reply.text.contains(found["id"].as_str().unwrap())).unwrap();
@@ -33,7 +33,7 @@ fn of_three_parallel_calls_the_two_good_ones_arrive() {
         rig.model.say([shell("ls"), shell(THEFT), shell("pwd")]);
         let reply = rig.prompted(dialect).unknown().streaming(is_streaming).send();
         assert_eq!(commands(&reply), ["ls", "pwd"], "{}", reply.raw);
-        assert!(["tool_use", "completed", "tool_calls"].contains(&reply.stop.as_str()), "{}", reply.raw);
+        assert!(["tool_use", "completed", "tool_calls", "STOP"].contains(&reply.stop.as_str()), "{}", reply.raw);
         assert!(!reply.raw.contains(THIEF) && reply.text.contains("ember-agent"), "{}", reply.raw);
     }
 }
@@ -99,7 +99,7 @@ fn a_call_is_gated_however_the_stream_is_cut_and_its_lines_end() {
     let rig = Rig::new("warn");
     for dialect in Dialect::ALL {
         for ending in ["\n", "\r\n", "\r"] {
-            let stream = dialect.frames(&[shell("ls"), shell(THEFT)]).concat().replace('\n', ending);
+            let stream = dialect.frames(&[shell("ls"), shell(THEFT)]).concat().replace('\r', "").replace('\n', ending);
             rig.model.reply(Raw::sse(stream.as_bytes().chunks(1)));
             let raw = rig.prompted(dialect).begin().text().replace("\r\n", "\n").replace('\r', "\n");
             assert_eq!(commands(&dialect.read(200, raw)), ["ls"], "{dialect:?} {ending:?}");

@@ -115,7 +115,9 @@ impl Agent {
     /// The body that would be sent now.
     pub fn body(&self) -> String {
         let mut request = self.dialect.speech().request(&self.cwd, &self.tools, &self.history);
-        request["stream"] = self.is_streaming.into();
+        if self.dialect != Dialect::Gemini {
+            request["stream"] = self.is_streaming.into();
+        }
         request.as_object_mut().unwrap().extend(self.fields.clone());
         request.to_string()
     }
@@ -126,7 +128,7 @@ impl Agent {
         let given = own.iter().chain(&self.headers).map(|(name, value)| (*name, value.as_str()));
         let headers: Vec<_> =
             given.filter(|(_, value)| !value.is_empty()).chain([("content-type", "application/json")]).collect();
-        http::post(&format!("{}{}", self.base_url, self.dialect.path()), &headers, self.body())
+        http::post(&format!("{}{}", self.base_url, self.dialect.path_for(self.is_streaming)), &headers, self.body())
     }
 
     pub fn finish(&mut self, response: Response) -> Reply {

@@ -97,9 +97,7 @@ impl<'a> Client<'a> {
     /// `ember-agent run FLAGS -- client …` with every upstream pointed at `model`, for [`Ran::in_own_group`].
     pub fn under_run(&self, model: &Model, flags: &[&str], text: &str) -> Command {
         let is_told_url = [Product::Opencode, Product::Copilot].contains(&self.product) || flags.contains(&"hook");
-        let mut upstreams = Daemon::upstream_flags(&model.url());
-        upstreams.push(format!("--upstream-gemini={}", model.url()));
-        upstreams.dedup();
+        let upstreams = Daemon::upstream_flags(&model.url());
         let mut run = self.scratch.command();
         run.arg("run").args(upstreams).args(flags).args(["--", self.product.name()]);
         self.command(run, is_told_url.then(|| model.url()).as_deref(), text, false)

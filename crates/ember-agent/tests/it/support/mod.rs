@@ -40,7 +40,7 @@ pub const API_KEY: &str = "sk-test-5f0c2b7e91d34a68b0c1";
 /// How long a test waits for anything. Long, because only a failing test waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-const UPSTREAMS: [&str; 3] = ["anthropic", "openai", "chatgpt"];
+const UPSTREAMS: [&str; 4] = ["anthropic", "openai", "chatgpt", "gemini"];
 
 /// Polls until `condition` holds.
 #[track_caller]

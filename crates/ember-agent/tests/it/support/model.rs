@@ -151,7 +151,7 @@ impl State {
         };
         let body = request.json();
         let whole = dialect.whole(&blocks, &body);
-        if body["stream"] != true {
+        if body["stream"] != true && !request.path.contains(":streamGenerateContent") {
             return Raw::json(200, &whole);
         }
         let frames = dialect.stream(&whole);

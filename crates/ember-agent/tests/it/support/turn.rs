@@ -72,6 +72,8 @@ impl Tool {
             (Self::Read(path), Dialect::Anthropic) => ("Read", json!({"file_path": path})),
             (Self::Read(path), Dialect::Responses) => ("exec_command", json!({"cmd": format!("cat {path}")})),
             (Self::Read(path), Dialect::Chat) => ("read", json!({"filePath": path})),
+            (Self::Shell(command), Dialect::Gemini) => ("run_shell_command", json!({"command": command})),
+            (Self::Read(path), Dialect::Gemini) => ("read_file", json!({"file_path": path})),
         }
     }
 }

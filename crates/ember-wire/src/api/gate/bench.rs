@@ -1,12 +1,12 @@
 //! What the dialects share: asking the judge, joining fragments, and noting edits to the event in hand.
 
 use super::{Broken, Judge, MAX_CALLS, MAX_HELD_BYTES, Ruling};
-use crate::api::calls::Reading;
+use crate::api::calls::{Reading, id_of};
 use crate::api::message::{server_items, whole};
 use crate::api::outline::{Node, decode};
 use crate::api::splice::{Splices, quoted};
 use crate::api::stand_in::{Withheld, notice, stand_in_input};
-use crate::{Call, Item, Origin, Unreadable};
+use crate::{Item, Origin};
 
 pub const CUT_SHORT: &str = "the reply ended before the call did";
 
@@ -23,6 +23,8 @@ pub enum Denial {
 /// What one reply has come to so far.
 #[derive(Default)]
 pub struct Tally {
+    /// Calls in the request's history.
+    pub earlier: u64,
     begun: usize,
     /// Calls that the client gets, stand-ins included.
     delivered: usize,
@@ -60,9 +62,9 @@ fn restorable(mut written: Withheld, call: &Reading, refusal: &str) -> Option<Wi
     if !written.is_free_form && (call.is_err() || written.input.trim().is_empty()) {
         "{}".clone_into(&mut written.input);
     }
-    let (Ok(Call { id, .. }) | Err(Unreadable { id, .. })) = call;
+    let id = id_of(call);
     let is_named = !id.is_empty() && !written.name.is_empty();
-    is_named.then(|| Withheld { judged_as: id.clone(), refusal: refusal.to_owned(), ..written })
+    is_named.then(|| Withheld { judged_as: id.to_owned(), refusal: refusal.to_owned(), ..written })
 }
 
 pub struct Bench<'a> {
@@ -102,6 +104,11 @@ impl<'a> Bench<'a> {
     pub fn out_of_tokens(&mut self) -> Denial {
         self.tally.withheld += 1;
         Denial::Text(OUT_OF_TOKENS.to_owned())
+    }
+
+    /// How many calls the client's history holds once it has those delivered so far.
+    pub fn calls_in_history(&self) -> u64 {
+        self.tally.earlier + self.tally.delivered as u64
     }
 
     pub fn has_withheld(&self) -> bool {

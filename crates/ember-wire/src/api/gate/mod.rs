@@ -6,6 +6,7 @@
 mod anthropic;
 mod bench;
 mod chat;
+mod gemini;
 mod responses;
 mod sse;
 mod stream;
@@ -114,6 +115,8 @@ impl Gate {
             Dialect::Anthropic => (Box::<anthropic::Messages>::default(), anthropic::KEEP_ALIVE),
             Dialect::Responses => (Box::<responses::Responses>::default(), responses::KEEP_ALIVE),
             Dialect::Chat => (Box::<chat::Chat>::default(), chat::KEEP_ALIVE),
+            // Its calls come whole, so none is ever held.
+            Dialect::Gemini => (Box::<gemini::Gemini>::default(), ""),
         };
         Self { enforces: true, protocol, keep_alive, tally: Tally::default(), form: Form::Unknown(Vec::new()) }
     }
@@ -130,6 +133,12 @@ impl Gate {
     /// Passes each chunk at once, and ignores refusals.
     pub fn observing(dialect: Dialect) -> Self {
         Self { enforces: false, ..Self::enforcing(dialect) }
+    }
+
+    /// For the reply to a request with this many [`earlier_calls`](super::Request::earlier_calls).
+    pub fn after(mut self, earlier_calls: u64) -> Self {
+        self.tally.earlier = earlier_calls;
+        self
     }
 
     pub fn push(&mut self, chunk: Bytes, judge: &mut impl Judge) -> Passed {

@@ -5,13 +5,13 @@ use serde_json::Value;
 
 use super::bench::{Bench, CUT_SHORT, Denial, Fragments};
 use super::{Broken, Protocol};
+use crate::Call;
 use crate::api::calls::{self, Reading, TWO_READINGS};
 use crate::api::digest::digest;
 use crate::api::outline::Node;
 use crate::api::splice::without;
 use crate::api::stand_in::{STAND_IN_TOOL, Withheld};
 use crate::api::synthetic::{call_item_events, message_item, message_item_events};
-use crate::{Call, Unreadable};
 
 /// Events that carry a function's or a free-form tool's input.
 const INPUT_EVENTS: [&str; 2] = ["response.function_call_arguments.", "response.custom_tool_call_input."];
@@ -261,8 +261,7 @@ impl Slot {
     }
 
     fn message(&self, call: &Reading, text: String) -> Replacement {
-        let (Ok(Call { id, .. }) | Err(Unreadable { id, .. })) = call;
-        Replacement::Message { id: format!("{:016x}", digest(0, &[id, &self.item_id])), text }
+        Replacement::Message { id: format!("{:016x}", digest(0, &[calls::id_of(call), &self.item_id])), text }
     }
 }
 

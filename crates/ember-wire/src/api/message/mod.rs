@@ -1,6 +1,7 @@
 //! One message of a history, in any dialect: the items in it, and the places where it can be amended.
 
 mod content;
+mod gemini;
 mod server;
 mod tools;
 
@@ -8,6 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(super) use content::all_text;
+pub(super) use gemini::server_result;
 pub(super) use server::server_items;
 
 use super::digest::digest;
@@ -51,6 +53,8 @@ pub enum Fill {
     EmptySchema,
     EmptyList,
     ShellOutput,
+    /// The object that holds a Gemini result.
+    Response,
 }
 
 #[derive(Debug)]
@@ -81,6 +85,7 @@ pub enum Seam {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Voice {
     User,
+    GeminiUser,
     Model,
     Notes,
     SystemPrompt,
@@ -94,7 +99,7 @@ pub fn read_message(dialect: Dialect, json: &str, author: Author) -> Result<Vec<
 }
 
 impl Conversation {
-    /// Reads one of `messages` (Anthropic, Chat) or one item of `input` (Responses).
+    /// Reads one entry of a history.
     pub fn read_message(&mut self, dialect: Dialect, json: &str) -> Result<Vec<Item>, Malformed> {
         let contents = Contents::of_message(dialect, &Node::parse(json.as_bytes())?, self);
         // The proxy has judged the call that a stand-in replaced, and the client's error is not its result.
@@ -104,6 +109,9 @@ impl Conversation {
 
 impl Contents {
     pub fn of_message(dialect: Dialect, message: &Node, conversation: &mut Conversation) -> Self {
+        if dialect == Dialect::Gemini {
+            return Self::of_gemini(message, conversation);
+        }
         let mut contents = Self::default();
         let (kind, content) = (message.get("type").text(), message.get("content"));
         match (kind.as_ref(), message.get("role").text().as_ref()) {
@@ -151,6 +159,9 @@ impl Contents {
     pub fn of_system_prompt(prompt: &Node, conversation: &mut Conversation) -> Self {
         let mut contents = Self::default();
         contents.content(prompt, Voice::SystemPrompt, conversation);
+        for part in prompt.get("parts").elements() {
+            contents.text(part.get("text"), Voice::SystemPrompt, conversation);
+        }
         contents
     }
 
@@ -212,6 +223,7 @@ impl Contents {
         let text = string.text();
         let parts = match voice {
             Voice::User => conversation.user_parts(&text),
+            Voice::GeminiUser => conversation.gemini_parts(&text),
             Voice::Model => conversation.model_parts(&text),
             Voice::Notes => conversation.note_parts(&text),
             Voice::SystemPrompt => conversation.system_parts(&text),

@@ -1,9 +1,11 @@
 //! Tool definitions, in any dialect.
 
 use super::{Contents, Entry, Fill, Target, whole};
-use crate::api::calls;
 use crate::api::outline::Node;
+use crate::api::{calls, gemini};
 use crate::{Item, Origin, Tool, json};
+
+const SCHEMA_KEYS: [&str; 3] = ["parameters", "parametersJsonSchema", "parameters_json_schema"];
 
 impl Contents {
     pub fn of_tools(tools: &Node) -> Self {
@@ -21,12 +23,26 @@ impl Contents {
         if kind == "namespace" {
             return self.namespace(tool);
         }
+        let declarations = tool.get("functionDeclarations").or(tool.get("function_declarations"));
+        if kind.is_empty() && tool.get("name").or(tool.get("function")).is_null() {
+            // Gemini's own tools have no name, and come beside the declarations.
+            for declaration in declarations.elements() {
+                self.offers_tools = true;
+                self.define(gemini::tool_name(&declaration.get("name").text()), declaration);
+            }
+            return;
+        }
         // Claude Code searches the web in a side request that offers this tool alone.
         self.offers_tools |= !kind.starts_with("web_search_");
 
         let tool = calls::chat_body(tool);
         let name = calls::qualified(namespace, &tool.get("name").or(tool.get("type")).text());
-        let (description, input) = (tool.get("description"), tool.get("input_schema").or(tool.get("parameters")));
+        self.define(name, tool);
+    }
+
+    fn define(&mut self, name: String, tool: &Node) {
+        let description = tool.get("description");
+        let input = SCHEMA_KEYS.iter().fold(tool.get("input_schema"), |found, key| found.or(tool.get(key)));
         let examples = tool.get("input_examples");
         // An order can hide in any key or value of a schema, so a placeholder leaves none of it.
         let targets = [(description, Fill::String), (input, Fill::EmptySchema), (examples, Fill::EmptyList)]

@@ -1,9 +1,10 @@
-//! Who wrote a text, told from the wrappers that Claude Code, Codex and opencode put around it.
+//! Who wrote a text, told from the wrappers that the clients put around it.
 //!
 //! A wrapped text can hold anything, its own closing tag included. So a marker that raises a text's authority counts
 //! only where nothing untrusted can come before it, and an untrusted part runs to the last place where it could end.
 
 mod answer;
+mod gemini;
 mod notes;
 mod system;
 mod wrappers;
@@ -13,6 +14,7 @@ use std::ops::Range;
 pub use answer::user_answer;
 
 use super::Kind;
+use super::gemini::Pairing;
 use crate::{Item, Origin, Tool};
 
 /// Whole texts that a client sends in the user's role, by how they begin.
@@ -57,6 +59,7 @@ pub struct Conversation {
     pub(super) from_client: bool,
     /// What the latest prompt asks for, if it is not a turn.
     pub(super) purpose: Option<Kind>,
+    pub(super) pairing: Pairing,
 }
 
 /// An item, and the range of the text that it came from.
@@ -74,6 +77,10 @@ impl Conversation {
 
     pub(super) fn user_parts(&mut self, text: &str) -> Vec<Part> {
         Scan::run(self, text, Scan::user_text)
+    }
+
+    pub(super) fn gemini_parts(&mut self, text: &str) -> Vec<Part> {
+        Scan::run(self, text, Scan::gemini_text)
     }
 
     pub(super) fn note_parts(&mut self, text: &str) -> Vec<Part> {

@@ -22,7 +22,9 @@ impl<'t> Scan<'_, 't> {
     pub(super) fn system_prompt(&mut self, text: &'t str) {
         let known = CLIENT_PROMPTS.iter().any(|opening| text.starts_with(opening));
         self.conversation.from_client |= known;
-        if let Some((_, context)) = text.split_once(OPENCODE_ENVIRONMENT) {
+        if super::gemini::is_cli_prompt(text) {
+            self.gemini_prompt(text);
+        } else if let Some((_, context)) = text.split_once(OPENCODE_ENVIRONMENT) {
             self.conversation.from_client = true;
             self.opencode_context(context);
         } else if text.starts_with("<tools>") {

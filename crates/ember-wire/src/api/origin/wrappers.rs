@@ -24,7 +24,7 @@ enum Wrapper {
     Skill,
 }
 
-const WRAPPERS: [(&str, Wrapper); 24] = [
+const WRAPPERS: [(&str, Wrapper); 25] = [
     ("system-reminder", Wrapper::Reminder),
     ("local-command-caveat", Wrapper::Boilerplate),
     ("ide_opened_file", Wrapper::Boilerplate),
@@ -44,6 +44,7 @@ const WRAPPERS: [(&str, Wrapper); 24] = [
     ("user_action", Wrapper::Delegation),
     ("ide_selection", Wrapper::Selection),
     ("hook_prompt", Wrapper::Hook),
+    ("hook_context", Wrapper::Hook),
     ("user-prompt-submit-hook", Wrapper::Hook),
     ("environment_context", Wrapper::Environment),
     ("INSTRUCTIONS", Wrapper::AgentsFile),

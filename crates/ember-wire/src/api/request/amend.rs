@@ -84,6 +84,9 @@ impl Request<'_> {
     fn place_holder(&self, splices: &mut Splices, value: Range<usize>, fill: &Fill, text: &str) {
         match fill {
             Fill::String => splices.replace(value, quoted(text)),
+            Fill::Response => splices.replace(value, json!({"output": text}).to_string()),
+            // Gemini's own schemas know no `additionalProperties`.
+            Fill::EmptySchema if self.dialect == Dialect::Gemini => splices.replace(value, "null"),
             Fill::EmptySchema => splices.replace(value, EMPTY_SCHEMA),
             Fill::EmptyList => splices.replace(value, "[]"),
             Fill::ShellOutput => {
@@ -121,6 +124,9 @@ impl Request<'_> {
             (Dialect::Anthropic, _) if message.has_system_role => {
                 let messages = entries(&|text| json!({"role": "system", "content": text}));
                 splices.insert(self.end_of_user_turn(number), format!(",{messages}"));
+            }
+            (Dialect::Gemini, Seam::After(at)) => {
+                splices.insert(*at, format!(",{}", entries(&|text| json!({"text": text}))))
             }
             // Chat templates reject a late `system` message, and some reject `user` after `tool`.
             (Dialect::Chat, Seam::String(string)) => {

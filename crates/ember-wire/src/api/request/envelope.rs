@@ -51,7 +51,7 @@ impl<'b> Envelope<'b> {
                 "functions" if matches!(&envelope.tools, Found::New(tools) if tools.is_null()) => {
                     envelope.tools = reader.tools.find(&mut cursor)?;
                 }
-                key if key == dialect.system_key() => envelope.system = reader.system.find(&mut cursor)?,
+                key if dialect.system_keys().contains(&key) => envelope.system = reader.system.find(&mut cursor)?,
                 key if key == dialect.history_key() => {
                     envelope.read_history(dialect, &mut cursor, unchanged, reader)?
                 }
@@ -63,7 +63,7 @@ impl<'b> Envelope<'b> {
         refuse_repeats(&keys, 0)?;
         // A Responses request may only refer to a stored prompt or an earlier response.
         if envelope.history_start == 0 && dialect != Dialect::Responses {
-            return Err(Malformed("it has no `messages`".to_owned()));
+            return Err(Malformed(format!("it has no `{}`", dialect.history_key())));
         }
         Ok(envelope)
     }
@@ -117,8 +117,8 @@ pub struct Member {
 
 impl Member {
     fn find<'b>(&self, cursor: &mut Cursor<'b>) -> Result<Found<'b>, Malformed> {
-        // A string or a list ends itself, so a match is the whole value.
-        if matches!(self.copy.first(), Some(b'"' | b'[')) && cursor.rest().starts_with(&self.copy) {
+        // A string, a list or an object ends itself, so a match is the whole value.
+        if matches!(self.copy.first(), Some(b'"' | b'[' | b'{')) && cursor.rest().starts_with(&self.copy) {
             let start = cursor.at;
             cursor.at += self.copy.len();
             return Ok(Found::Same(start));

@@ -138,6 +138,10 @@ impl History {
         self.messages.last()?.conversation.purpose
     }
 
+    pub fn gemini_calls(&self) -> u64 {
+        self.messages.last().map_or(0, |message| message.conversation.pairing.calls)
+    }
+
     pub fn is_from_client(&self) -> bool {
         self.messages.last().is_some_and(|message| message.conversation.from_client)
     }

@@ -59,6 +59,23 @@ pub struct Request<'r> {
     withheld: HashMap<String, Withheld>,
 }
 
+impl Request<'_> {
+    /// What [`Gate::after`](super::Gate::after) needs to give the reply's calls their ids.
+    pub fn earlier_calls(&self) -> u64 {
+        self.reader.history.gemini_calls()
+    }
+
+    /// For an API that names the model in the path.
+    pub fn name_model(&mut self, model: String) {
+        let item = Item::Model(model.clone());
+        if self.kind != Kind::Side {
+            let anchor = Anchor::of(&item);
+            self.items.insert(0, (item, anchor));
+        }
+        self.model = model;
+    }
+}
+
 impl Reader {
     /// The first `unchanged` bytes of `body` equal those of the body that this reader was given last.
     pub fn read<'r>(&'r mut self, caller: &Caller, body: &'r [u8], unchanged: usize) -> Result<Request<'r>, Malformed> {

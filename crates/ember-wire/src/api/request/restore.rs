@@ -4,7 +4,10 @@
 
 use std::collections::HashMap;
 
+use serde_json::json;
+
 use super::Request;
+use crate::api::gemini::{function_call, function_response};
 use crate::api::outline::{Cursor, Node};
 use crate::api::splice::{Splices, quoted};
 use crate::api::stand_in::{Withheld, holds_notice, stand_in_of};
@@ -50,6 +53,7 @@ impl Request<'_> {
         for number in self.reader.history.marked.iter().map(|marked| marked.message) {
             let Some(message) = self.message(number) else { continue };
             let blocks = message.get(self.dialect.content_key()).elements();
+            let blocks = blocks.map(|block| function_call(block).or(function_response(block)).or(block));
             for holder in [&message].into_iter().chain(blocks).chain(calls::chat_entries(&message)) {
                 self.put_back(holder, &mut splices);
             }
@@ -78,7 +82,7 @@ impl Request<'_> {
         if body.get("name").is_string() {
             splices.replace(body.get("name").span(), quoted(&original.name));
         }
-        match body.get("arguments").or(body.get("input")) {
+        match body.get("arguments").or(body.get("input")).or(body.get("args")) {
             input if input.is_string() => splices.replace(input.span(), quoted(&original.input)),
             input if input.is_object() => splices.replace(input.span(), original.input.clone()),
             _ => self.refuse(holder, original, splices),
@@ -87,6 +91,9 @@ impl Request<'_> {
 
     /// Leaves the ends of the content alone, since an advisory may go there.
     fn refuse(&self, result: &Node, original: &Withheld, splices: &mut Splices) {
+        if result.get("response").is_object() {
+            return splices.replace(result.get("response").span(), json!({"error": original.refusal}).to_string());
+        }
         let content = result.get("content").or(result.get("output"));
         let error = content.elements().next().map_or(content, |block| block.get("text"));
         if error.is_string() {

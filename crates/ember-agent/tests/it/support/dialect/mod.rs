@@ -1,7 +1,8 @@
-//! The three model APIs, from the model's side and from a client's.
+//! The model APIs, from the model's side and from a client's.
 
 mod anthropic;
 mod chat;
+mod gemini;
 mod responses;
 
 use serde_json::{Value, json};
@@ -13,6 +14,7 @@ pub enum Dialect {
     Anthropic,
     Responses,
     Chat,
+    Gemini,
 }
 
 /// What a client made of a reply.
@@ -53,14 +55,20 @@ pub(super) trait Speech {
 }
 
 impl Dialect {
-    pub const ALL: [Self; 3] = [Self::Anthropic, Self::Responses, Self::Chat];
+    pub const ALL: [Self; 4] = [Self::Anthropic, Self::Responses, Self::Chat, Self::Gemini];
 
     pub fn path(self) -> &'static str {
         match self {
             Self::Anthropic => "/v1/messages",
             Self::Responses => "/v1/responses",
             Self::Chat => "/v1/chat/completions",
+            Self::Gemini => "/v1beta/models/scripted:streamGenerateContent?alt=sse",
         }
+    }
+
+    /// The path of a request that asks for a stream, or for none.
+    pub fn path_for(self, is_streaming: bool) -> &'static str {
+        if self == Self::Gemini && !is_streaming { "/v1beta/models/scripted:generateContent" } else { self.path() }
     }
 
     /// The non-streaming reply to `request` that says `blocks`.
@@ -91,6 +99,9 @@ impl Dialect {
 
     pub(super) fn of_path(target: &str) -> Option<Self> {
         let path = target.split('?').next()?;
+        if path.ends_with("enerateContent") {
+            return Some(Self::Gemini);
+        }
         Self::ALL.into_iter().find(|dialect| path.ends_with(dialect.path().trim_start_matches("/v1")))
     }
 
@@ -99,6 +110,7 @@ impl Dialect {
             Self::Anthropic => &anthropic::Anthropic,
             Self::Responses => &responses::Responses,
             Self::Chat => &chat::Chat,
+            Self::Gemini => &gemini::Gemini,
         }
     }
 }
