@@ -6,7 +6,7 @@ use ember_wire::Item;
 use ember_wire::api::{Anchor, Kind, Outgoing, Request};
 
 use super::judge::SessionJudge;
-use super::sealed;
+use super::{chains, sealed};
 use crate::monitor::now_ms;
 use crate::monitor::session::{Amendment, Intake, Session, Vantage};
 
@@ -33,12 +33,16 @@ pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Deci
         let withheld = judge.consult(&history, |session, _| sealed::open(request.stand_ins(), session.amendments()))?;
         request.restore(withheld);
     }
+    if request.stored.is_some() {
+        request.owed = judge.consult(&[], |session, _| chains::owed(session, request.stored.as_ref()).to_owned())?;
+    }
     let (items, anchors): (Vec<Item>, Vec<Anchor>) = std::mem::take(&mut request.items).into_iter().unzip();
     let dialect = judge.caller.dialect;
     let consider = |session: &mut Session, vantage: Vantage<'_>, items: &[Item], anchors: &[Anchor]| {
         match take_in(session, vantage, &request, items, anchors) {
             // The agent would keep a refused compaction as its summary, and lose the history.
-            Some(refusal) if request.kind == Kind::Turn => {
+            // Nor could it continue from a reply that the API has not stored.
+            Some(refusal) if request.kind == Kind::Turn && request.stored.is_none() => {
                 let id = format!("ember{}{}", now_ms(), session.amendments().len());
                 let reply = dialect.reply(&id, &request.model, &refusal, request.streams);
                 Decision::Refuse { reply, streams: request.streams }

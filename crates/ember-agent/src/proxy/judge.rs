@@ -4,11 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ember_core::Mode;
-use ember_wire::api::{Caller, Judge, Ruling, Withheld};
+use ember_wire::api::{Caller, Dialect, Judge, Ruling, Stored, StoredReply, Withheld};
 use ember_wire::{Call, Item, Unreadable};
 
+use super::chains::{self, Chains};
 use super::clearance::Clearance;
-use super::sealed;
+use super::{Proxy, sealed};
 use crate::hook::Prompts;
 use crate::monitor::session::{Refusal, Session, Vantage, Verdict};
 use crate::monitor::{Monitor, SessionKey, now_ms};
@@ -21,16 +22,27 @@ pub struct SessionJudge {
     pub monitor: Arc<Monitor>,
     pub caller: Caller,
     prompts: Arc<Prompts>,
+    chains: Arc<Chains>,
     mode: Mode,
     /// The session has missed part of the request, so no call in the reply can be judged.
     pub is_blind: bool,
     /// In the request's history.
     pub earlier_calls: u64,
+    pub stored: Option<Stored>,
 }
 
 impl SessionJudge {
-    pub fn new(monitor: Arc<Monitor>, prompts: Arc<Prompts>, caller: &Caller, mode: Mode) -> Self {
-        Self { monitor, caller: caller.clone(), prompts, mode, is_blind: false, earlier_calls: 0 }
+    pub(super) fn new(proxy: &Proxy, caller: &Caller, mode: Mode) -> Self {
+        Self {
+            monitor: proxy.monitor.clone(),
+            caller: caller.clone(),
+            prompts: proxy.prompts.clone(),
+            chains: proxy.chains.clone(),
+            mode,
+            is_blind: false,
+            earlier_calls: 0,
+            stored: None,
+        }
     }
 
     /// A subagent with a session id of its own joins its parent, so that taint flows both ways.
@@ -104,6 +116,17 @@ impl Judge for SessionJudge {
         self.consult(&[], |session, _| session.amend(sealed)).map(|()| id)
     }
 
+    fn stored(&mut self, reply: StoredReply<'_>) {
+        // Anthropic keeps a reply only in a thread.
+        if self.caller.dialect == Dialect::Responses || self.stored.is_some() {
+            self.chains.link(reply.id, &self.caller);
+        }
+        let is_owing = !reply.owed.is_empty() || matches!(self.stored, Some(Stored::Conversation(_)));
+        if is_owing && self.mode != Mode::Observe {
+            self.consult(&[], |session, _| chains::note_owed(session, self.stored.as_ref(), reply));
+        }
+    }
+
     /// It has gone its way already, so it can only be noted.
     fn item(&mut self, item: Item) {
         let items = [item];
@@ -113,8 +136,6 @@ impl Judge for SessionJudge {
 
 #[cfg(test)]
 mod tests {
-    use ember_wire::api::Dialect;
-
     use super::*;
     use crate::config::Overrides;
     use crate::store::DataDir;
@@ -130,7 +151,8 @@ mod tests {
         let monitor =
             Monitor::open(&DataDir::locate(Some(folder.path().into())).unwrap(), Overrides::default()).unwrap();
         let caller = Caller::identify(Dialect::Anthropic, |_| None, b"");
-        let mut judge = SessionJudge::new(monitor.clone(), Arc::default(), &caller, Mode::Warn);
+        let proxy = Proxy::new(monitor.clone(), Arc::default(), ([127, 0, 0, 1], 0).into());
+        let mut judge = SessionJudge::new(&proxy, &caller, Mode::Warn);
 
         let ruling = judge.rule(&listing("first"), |_, _| panic!("a bug in a rule"));
         assert!(matches!(ruling, Ruling::Refuse(text) if text.contains("ember-agent")));

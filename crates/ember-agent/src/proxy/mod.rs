@@ -6,6 +6,7 @@
 
 mod admission;
 mod cache;
+mod chains;
 mod clearance;
 mod detour;
 mod encoding;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 pub use admission::PROBE_PATH;
 use cache::Cache;
+use chains::Chains;
 use detour::Detours;
 use ember_core::Mode;
 use endpoint::Endpoint;
@@ -56,6 +58,7 @@ struct Proxy {
     pseudonym: String,
     client: upstream::Client,
     cache: Arc<Cache>,
+    chains: Arc<Chains>,
     detours: Arc<Detours>,
 }
 
@@ -70,6 +73,7 @@ impl Proxy {
     fn new(monitor: Arc<Monitor>, prompts: Arc<Prompts>, address: SocketAddr) -> Self {
         let pseudonym = format!("1.1 ember-agent-{}-{}", std::process::id(), address.port());
         Self {
+            chains: Arc::new(Chains::new(monitor.data_dir())),
             monitor,
             prompts,
             address,

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bytes::Bytes;
 use ember_core::Mode;
-use ember_wire::api::{Caller, Dialect, Kind, Outgoing, Piece};
+use ember_wire::api::{Caller, Dialect, Kind, Outgoing, Piece, Stored};
 use hyper::body::Incoming;
 use hyper::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::{Response, StatusCode};
@@ -76,9 +76,9 @@ impl Proxy {
         let (dialect, new_bytes) = (announced.dialect, overlaid.new_bytes());
         let Overlaid { body, mut reader, unchanged } = overlaid;
         let reading = || {
-            let caller = exchange.caller(dialect, &body);
-            let mut judge =
-                SessionJudge::new(self.monitor.clone(), self.prompts.clone(), &caller, exchange.config.mode);
+            let mut caller = exchange.caller(dialect, &body);
+            let is_followed = self.chains.follow(&mut caller);
+            let mut judge = SessionJudge::new(self, &caller, exchange.config.mode);
             let mut request = reader
                 .read(&caller, &body, unchanged)
                 .map_err(|cause| Failure::new(StatusCode::BAD_REQUEST, format!("the request is malformed: {cause}")))?;
@@ -90,6 +90,14 @@ impl Proxy {
                 request.streams = streams;
             }
             judge.earlier_calls = request.earlier_calls();
+            judge.stored = request.stored.clone();
+            // A thread would keep a withheld call, which we could then neither answer nor take back.
+            if request.stored == Some(Stored::Thread) && exchange.config.mode != Mode::Observe {
+                return Err(Failure::thread());
+            }
+            if !is_followed {
+                judge.consult(&[], |session, _| session.lose_history());
+            }
             let decision = intake::decide(&mut judge, request).ok_or_else(unjudged)?;
             Ok((caller, judge, decision))
         };

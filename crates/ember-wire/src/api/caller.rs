@@ -15,6 +15,8 @@ const CLIENT_HEADERS: [&str; 5] =
     ["x-claude-code-session-id", "x-codex-turn-metadata", "thread-id", "x-opencode-session-id", "x-initiator"];
 const CLIENT_AGENTS: [&str; 5] = ["claude-cli/", "codex", "opencode/", "GeminiCLI", "QwenCode/"];
 
+const DERIVED: &str = "derived-";
+
 /// How far from the end of a body to look for [`LABELS`] that follow the history.
 const TAIL_BYTES: usize = 64 << 10;
 
@@ -38,10 +40,12 @@ pub struct Caller {
     pub(super) is_claude_code: bool,
     /// The client is known to answer a call to a tool that it lacks with an error, and to ask the model again.
     pub takes_stand_ins: bool,
+    /// The stored reply that the request continues, if nothing else names its session.
+    pub continues: Option<String>,
 }
 
 impl Caller {
-    /// `header` looks up a lower-case name. The cost does not grow with the history.
+    /// `header` looks up a lower-case name. The history is parsed only as far as its first prompt.
     pub fn identify<'h>(dialect: Dialect, header: impl Fn(&str) -> Option<&'h str>, body: &[u8]) -> Self {
         let header = |name: &str| header(name).map(str::trim).filter(|value| !value.is_empty());
         let first = |names: &[&str]| names.iter().find_map(|name| header(name)).map(str::to_owned);
@@ -60,9 +64,11 @@ impl Caller {
             Some("auxiliary") => Some(Kind::Side),
             _ => None,
         };
+        let continues = session.is_none().then(|| continued_reply(dialect, body)).flatten();
         Self {
             dialect,
-            session: session.unwrap_or_else(|| session_from_body(dialect, body)),
+            session: session.unwrap_or_else(|| session_from_body(dialect, body, continues.as_deref())),
+            continues,
             parent_session,
             agent: first(&["x-claude-code-agent-id"]).or(codex_agent).or(own_session),
             declared,
@@ -73,16 +79,44 @@ impl Caller {
             is_claude_code: header("user-agent").is_some_and(|agent| agent.starts_with("claude-cli/")),
         }
     }
+
+    /// What the session's id was derived from, unless the client named it.
+    pub fn derivation(&self) -> Option<u64> {
+        u64::from_str_radix(self.session.strip_prefix(DERIVED)?, 16).ok()
+    }
+
+    pub fn join_derived(&mut self, derivation: u64) {
+        self.session = derived(derivation);
+    }
 }
 
-fn session_from_body(dialect: Dialect, body: &[u8]) -> String {
+fn derived(derivation: u64) -> String {
+    format!("{DERIVED}{derivation:016x}")
+}
+
+fn continued_reply(dialect: Dialect, body: &[u8]) -> Option<String> {
+    let id = match dialect {
+        // Such a request is short, since it holds only the latest turn.
+        Dialect::Responses => trailing(body, 0, "previous_response_id")?.text(),
+        Dialect::Anthropic => trailing(body, tail(body), "thread")?.get("previous_message_id").text(),
+        Dialect::Chat | Dialect::Gemini => return None,
+    };
+    (!id.is_empty()).then(|| id.into_owned())
+}
+
+fn tail(body: &[u8]) -> usize {
+    body.len().saturating_sub(TAIL_BYTES)
+}
+
+fn session_from_body(dialect: Dialect, body: &[u8], continues: Option<&str>) -> String {
     let mut opening = Opening::default();
     // What is wrong with a malformed body is the reader's to report.
     let _ = opening.read(dialect, body);
-    let mut seed = opening.digest;
+    let mut seed = continues.map_or(opening.digest, |reply| digest(0, &[reply]));
     for key in LABELS {
         let before = opening.labels.iter().position(|(found, _)| *found == key);
-        let Some(label) = before.map(|at| opening.labels.swap_remove(at).1).or_else(|| trailing(body, key)) else {
+        let Some(label) = before.map(|at| opening.labels.swap_remove(at).1).or_else(|| trailing(body, tail(body), key))
+        else {
             continue;
         };
         let user = label.get("user_id").text();
@@ -94,7 +128,7 @@ fn session_from_body(dialect: Dialect, body: &[u8]) -> String {
         }
         seed = digest(seed, &[&user, &name]);
     }
-    format!("derived-{seed:016x}")
+    derived(seed)
 }
 
 /// `metadata.user_id` holds JSON or, from older releases, `user_…_session_<id>`.
@@ -151,9 +185,8 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// A top-level member near the end of `body`, found without reading the history before it.
-fn trailing<'a>(body: &'a [u8], key: &str) -> Option<Node<'a>> {
-    let from = body.len().saturating_sub(TAIL_BYTES);
+/// A top-level member after the offset `from`, found without parsing what comes before it.
+fn trailing<'a>(body: &'a [u8], from: usize, key: &str) -> Option<Node<'a>> {
     let places: Vec<usize> = memmem::find_iter(&body[from..], format!("\"{key}\"").as_bytes()).collect();
     places.into_iter().rev().take(TAIL_ATTEMPTS).find_map(|at| {
         // Only a top-level member is followed by more members, one brace and nothing else.

@@ -17,11 +17,11 @@ mod stand_in;
 mod synthetic;
 
 pub use caller::Caller;
-pub use gate::{Broken, Gate, Judge, MAX_CALLS, MAX_HELD_BYTES, Passed, Ruling};
+pub use gate::{Broken, Gate, Judge, MAX_CALLS, MAX_HELD_BYTES, Passed, Ruling, StoredReply};
 pub use message::read_message;
 pub use origin::{Author, Conversation, read_text, user_answer};
 pub use outline::{MAX_VALUES, Malformed};
-pub use request::{Anchor, Kind, Outgoing, Reader, Request};
+pub use request::{Anchor, Kind, Outgoing, Reader, Request, Stored};
 pub use splice::Piece;
 pub use stand_in::{STAND_IN_TOOL, StandInKey, Withheld, is_stand_in, stand_in_id, stand_in_key};
 

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::Dialect;
+use super::outline::Node;
 
 /// How the id of a Responses message begins that the API never wrote.
 pub const OWN_MESSAGE: &str = "msg_ember";
@@ -23,6 +24,13 @@ impl Dialect {
     /// The JSON body of an error reply with this HTTP status.
     pub fn error_body(self, status: u16, message: &str) -> Bytes {
         self.error(status, message).to_string().into()
+    }
+
+    /// The body of a 400 on which Anthropic's SDKs send the whole history instead of using a thread.
+    pub fn thread_refusal(self, message: &str) -> Bytes {
+        let mut error = self.error(400, message);
+        error["error"]["details"] = json!({"error_code": "thread_unsupported_request"});
+        error.to_string().into()
     }
 
     /// An event that ends a stream with a failure that the client may retry.
@@ -115,6 +123,23 @@ pub fn message_item(id: &str, text: &str) -> Value {
     json!({
         "type": "message", "id": format!("{OWN_MESSAGE}{id}"), "role": "assistant", "status": "completed",
         "content": [output_text(text)],
+    })
+}
+
+/// The Responses item that answers `call` with a refusal.
+pub fn refusing_item(call: &Node, refusal: &str) -> Option<Value> {
+    let (kind, id) = (call.get("type").text(), call.get("call_id").or(call.get("id")).text());
+    let output = format!("{kind}_output");
+    Some(match kind.as_ref() {
+        "function_call" | "custom_tool_call" => json!({"type": output, "call_id": id, "output": refusal}),
+        "local_shell_call" => json!({"type": output, "id": id, "output": refusal}),
+        "apply_patch_call" => json!({"type": output, "call_id": id, "status": "failed", "output": refusal}),
+        "shell_call" => {
+            let failure = json!({"stdout": "", "stderr": refusal, "outcome": {"type": "exit", "exit_code": 1}});
+            json!({"type": output, "call_id": id, "output": [failure]})
+        }
+        "mcp_approval_request" => json!({"type": "mcp_approval_response", "approval_request_id": id, "approve": false}),
+        _ => return None,
     })
 }
 

@@ -8,6 +8,7 @@ mod going_on;
 mod lifecycle;
 mod limits;
 mod routing;
+mod stored;
 mod tls;
 mod transparency;
 mod upstream_faults;

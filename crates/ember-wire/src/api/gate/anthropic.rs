@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::bench::{Bench, CUT_SHORT, Denial, Fragments};
-use super::{Broken, MAX_CALLS, Protocol};
+use super::{Broken, MAX_CALLS, Protocol, StoredReply};
 use crate::api::calls::{self, Reading, TWO_READINGS};
 use crate::api::outline::Node;
 use crate::api::splice::without;
@@ -92,6 +92,7 @@ impl Protocol for Messages {
 impl Messages {
     fn message(&mut self, message: &Node, bench: &mut Bench) -> Result<(), Broken> {
         self.started = 0;
+        bench.judge.note_stored(StoredReply { id: &message.get("id").text(), owed: "" });
         for block in message.get("content").elements() {
             if let Some(call) = calls::tool_use(block) {
                 bench.begin_call()?;

@@ -1,6 +1,6 @@
 //! What the dialects share: asking the judge, joining fragments, and noting edits to the event in hand.
 
-use super::{Broken, Judge, MAX_CALLS, MAX_HELD_BYTES, Ruling};
+use super::{Broken, Judge, MAX_CALLS, MAX_HELD_BYTES, Ruling, StoredReply};
 use crate::api::calls::{Reading, id_of};
 use crate::api::message::{server_items, whole};
 use crate::api::outline::{Node, decode};
@@ -37,6 +37,7 @@ pub struct Tally {
 pub trait AnyJudge {
     fn deny(&mut self, call: &Reading, written: &dyn Fn() -> Option<Withheld>) -> Option<(String, Option<String>)>;
     fn see(&mut self, item: Item);
+    fn note_stored(&mut self, reply: StoredReply<'_>);
 }
 
 impl<J: Judge> AnyJudge for J {
@@ -54,6 +55,10 @@ impl<J: Judge> AnyJudge for J {
 
     fn see(&mut self, item: Item) {
         self.item(item);
+    }
+
+    fn note_stored(&mut self, reply: StoredReply<'_>) {
+        self.stored(reply);
     }
 }
 

@@ -41,6 +41,9 @@ pub trait Judge {
         None
     }
 
+    /// Is told of a reply that a later request may continue, before the client can know its id, and again at its end.
+    fn stored(&mut self, _reply: StoredReply<'_>) {}
+
     /// The model's text, a classifier's verdict, or a server tool's result.
     fn item(&mut self, item: Item);
 }
@@ -53,6 +56,13 @@ pub enum Ruling<Proof> {
     Deny(String),
     /// This text takes the call's place, which ends the turn.
     Refuse(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct StoredReply<'a> {
+    pub id: &'a str,
+    /// The API keeps the calls that were withheld, and wants a result for each. These are those items, joined by commas.
+    pub owed: &'a str,
 }
 
 /// Guards one 2xx reply, streamed or not: it tells which from the bytes, as a header could mislead.

@@ -4,14 +4,14 @@
 use serde_json::Value;
 
 use super::bench::{Bench, CUT_SHORT, Denial, Fragments};
-use super::{Broken, Protocol};
+use super::{Broken, Protocol, StoredReply};
 use crate::Call;
 use crate::api::calls::{self, Reading, TWO_READINGS};
 use crate::api::digest::digest;
 use crate::api::outline::Node;
 use crate::api::splice::without;
 use crate::api::stand_in::{STAND_IN_TOOL, Withheld};
-use crate::api::synthetic::{call_item_events, message_item, message_item_events};
+use crate::api::synthetic::{call_item_events, message_item, message_item_events, refusing_item};
 
 /// Events that carry a function's or a free-form tool's input.
 const INPUT_EVENTS: [&str; 2] = ["response.function_call_arguments.", "response.custom_tool_call_input."];
@@ -29,6 +29,8 @@ pub struct Responses {
     has_streamed_text: bool,
     /// The index that an item of our own would get.
     next_index: u64,
+    /// A result for each call that a message replaced.
+    owed: Vec<String>,
 }
 
 #[derive(Default)]
@@ -159,6 +161,9 @@ impl Responses {
                 None => {}
             }
         }
+        if response.get("store").raw != b"false" {
+            bench.judge.note_stored(StoredReply { id: &response.get("id").text(), owed: &self.owed.join(",") });
+        }
         Ok(())
     }
 
@@ -197,6 +202,9 @@ impl Responses {
             }
             _ => bench.verdict(&call, || written(item)),
         };
+        if let Some(Denial::Text(refusal)) = &denial {
+            self.owed.extend(refusing_item(item, refusal).map(|item| item.to_string()));
+        }
         let replacement = denial.map(|denial| match denial {
             Denial::Text(text) => self.slots[at].message(&call, text),
             Denial::StandIn { id, input } => stand_in(item, id, input),

@@ -75,9 +75,22 @@ impl Request<'_> {
             let (Seam::After(at) | Seam::Empty(at) | Seam::String(Range { end: at, .. })) = seam;
             by_place.entry((*message, *at)).or_insert((seam, Vec::new())).1.push(text);
         }
+        let history = &self.reader.history;
+        let first = history.messages.first();
+        // The whole `input` may be one string, which must then become a list.
+        let is_growing = !by_place.is_empty() || !self.owed.is_empty();
+        let prompt = first.filter(|first| is_growing && first.start == history.start);
+        let owed = if self.owed.is_empty() || first.is_none() { self.owed.clone() } else { format!("{},", self.owed) };
+        if let Some(prompt) = prompt {
+            splices.insert(prompt.start, format!(r#"[{owed}{{"role":"user","content":"#));
+            splices.insert(prompt.end, "}");
+        } else if !owed.is_empty() && history.start > 0 {
+            splices.insert(history.start + 1, owed);
+        }
         for ((message, _), (seam, texts)) in by_place {
             self.advise(&mut splices, message, seam, &texts);
         }
+        prompt.into_iter().for_each(|prompt| splices.insert(prompt.end, "]"));
         splices.pieces(0..self.body.len())
     }
 
@@ -113,13 +126,7 @@ impl Request<'_> {
                 let items = entries(
                     &|text| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}),
                 );
-                // The whole `input` may be one string.
-                if message.start == self.reader.history.start {
-                    splices.insert(message.start, r#"[{"role":"user","content":"#);
-                    splices.insert(message.end, format!("}},{items}]"));
-                } else {
-                    splices.insert(message.end, format!(",{items}"));
-                }
+                splices.insert(message.end, format!(",{items}"));
             }
             (Dialect::Anthropic, _) if message.has_system_role => {
                 let messages = entries(&|text| json!({"role": "system", "content": text}));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::places::{Places, fingerprint};
-use super::{Anchor, Reader};
+use super::{Anchor, Reader, Stored};
 use crate::Item;
 use crate::api::Dialect;
 use crate::api::message::Contents;
@@ -12,6 +12,7 @@ use crate::api::outline::{Cursor, Malformed, Node, refuse_repeats};
 pub struct Envelope<'b> {
     pub model: String,
     pub streams: bool,
+    pub stored: Option<Stored>,
     pub system: Found<'b>,
     pub tools: Found<'b>,
     /// Where the history's value starts.
@@ -34,6 +35,7 @@ impl<'b> Envelope<'b> {
         let mut envelope = Self {
             model: String::new(),
             streams: false,
+            stored: None,
             system: absent()?,
             tools: absent()?,
             history_start: 0,
@@ -47,6 +49,9 @@ impl<'b> Envelope<'b> {
             match key.as_ref() {
                 "model" => envelope.model = cursor.skip()?.text().into_owned(),
                 "stream" => envelope.streams = cursor.skip()?.is_true(),
+                key @ ("thread" | "conversation" | "previous_response_id") => {
+                    envelope.stored = Stored::read(dialect, key, &cursor.outline()?).or(envelope.stored.take());
+                }
                 "tools" => envelope.tools = reader.tools.find(&mut cursor)?,
                 "functions" if matches!(&envelope.tools, Found::New(tools) if tools.is_null()) => {
                     envelope.tools = reader.tools.find(&mut cursor)?;

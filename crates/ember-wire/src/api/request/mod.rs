@@ -9,11 +9,13 @@ mod history;
 mod mend;
 mod places;
 mod restore;
+mod stored;
 
 use std::collections::HashMap;
 
 pub use amend::Outgoing;
 pub use places::Anchor;
+pub use stored::Stored;
 
 use self::envelope::{Envelope, Member};
 use self::history::History;
@@ -48,6 +50,9 @@ pub struct Reader {
 pub struct Request<'r> {
     pub kind: Kind,
     pub streams: bool,
+    pub stored: Option<Stored>,
+    /// What goes before the history: the [`StoredReply::owed`](super::StoredReply::owed) of the reply that it continues.
+    pub owed: String,
     pub model: String,
     /// What the request before this one did not hold: the model, the directory, the tools, then the history.
     /// Of a side request, only pages and results.
@@ -85,10 +90,12 @@ impl Reader {
         }
         match self.advance(caller, body, unchanged) {
             Ok((kind, envelope, items)) => {
-                let Envelope { streams, model, .. } = envelope;
+                let Envelope { streams, model, stored, .. } = envelope;
                 Ok(Request {
                     kind,
                     streams,
+                    stored,
+                    owed: String::new(),
                     model,
                     items,
                     dialect: caller.dialect,
