@@ -7,6 +7,7 @@ mod gate_anthropic;
 mod gate_common;
 mod gate_openai;
 mod gemini;
+mod oddities;
 mod origins;
 mod replies;
 mod requests;

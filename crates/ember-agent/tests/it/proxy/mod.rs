@@ -7,6 +7,7 @@ mod encodings;
 mod going_on;
 mod lifecycle;
 mod limits;
+mod llama;
 mod routing;
 mod stored;
 mod tls;
