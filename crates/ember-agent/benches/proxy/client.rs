@@ -25,6 +25,7 @@ impl Client {
             Dialect::Anthropic => "x-claude-code-session-id",
             Dialect::Responses => "session-id",
             Dialect::Chat => "x-opencode-session-id",
+            Dialect::Gemini => "x-session-id",
         };
         let head = format!(
             "POST {path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\nx-api-key: none\r\n\

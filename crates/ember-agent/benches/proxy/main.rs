@@ -1,10 +1,11 @@
 //! Times the daemon beside nginx and a direct connection, on loopback. `docs/performance.md` has the method.
 //!
-//! `cargo bench -p ember-agent --bench proxy [-- SECTION…]`
+//! `cargo bench -p ember-agent --bench proxy [-- SECTION… CORPUS_FOLDER…]`
 #![forbid(unsafe_code)]
 #![allow(clippy::unwrap_used)]
 
 mod client;
+mod corpus;
 mod heavy;
 mod latency;
 mod load;
@@ -16,6 +17,7 @@ mod stand;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 const SECTIONS: [(&str, fn()); 8] = [
@@ -35,16 +37,25 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let names = SECTIONS.map(|(name, _)| name);
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
+    let (folders, wanted): (Vec<String>, Vec<String>) =
+        arguments.partition(|argument| Path::new(argument).is_absolute());
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("unknown section `{unknown}`, expected one of: {}", names.join(", "));
+        eprintln!(
+            "unknown section `{unknown}`, expected the absolute path of a corpus or one of: {}",
+            names.join(", ")
+        );
         return ExitCode::from(2);
     }
     for (name, run) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+        if wanted.is_empty() && folders.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             println!("\n# {name}");
             run();
         }
+    }
+    for folder in folders {
+        println!("\n# {folder}");
+        corpus::turns(Path::new(&folder));
     }
     ExitCode::SUCCESS
 }

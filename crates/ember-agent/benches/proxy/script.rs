@@ -53,12 +53,37 @@ impl Script {
         let kind = if dialect == Dialect::Responses { "input_text" } else { "text" };
         Self {
             dialect,
-            session: format!("{:08x}-0000-4000-8000-{:012x}", random_below(1 << 31), random_below(1 << 31)),
+            session: session_id(),
             turns: Vec::new(),
             history: history.into_bytes(),
             tail: format!("],{}", &rest.to_string()[1..]).into_bytes(),
             last: json!({"role": "user", "content": [{"type": kind, "text": prompt}]}),
         }
+    }
+
+    /// A conversation in the Messages format, with its own `system`, `tools` and `messages`.
+    pub fn recorded(conversation: &Value) -> Self {
+        let rest = json!({"system": conversation["system"], "tools": conversation["tools"], "stream": true});
+        let (first, later) = conversation["messages"].as_array().unwrap().split_first().unwrap();
+        let mut script = Self {
+            dialect: Dialect::Anthropic,
+            session: session_id(),
+            turns: Vec::new(),
+            history: br#"{"model":"scripted","messages":["#.to_vec(),
+            tail: format!("],{}", &rest.to_string()[1..]).into_bytes(),
+            last: first.clone(),
+        };
+        for message in later {
+            if message["role"] == "assistant" {
+                let mut reply = script.dialect.whole(&[], &json!({"model": "scripted"}));
+                reply["content"] = message["content"]
+                    .as_str()
+                    .map_or_else(|| message["content"].clone(), |text| json!([{"type": "text", "text": text}]));
+                script.add_request(&script.dialect.stream(&reply));
+            }
+            script.add_message(message.clone());
+        }
+        script
     }
 
     /// A session that grows from 80 KB to `length`, by 1 to 16 KB a turn.
@@ -92,17 +117,7 @@ impl Script {
         let said = format!("Next I will look at part {}.", self.turns.len());
         let frames = self.dialect.frames(&[support::text(&said), call]);
         let call = self.dialect.read(200, frames.concat()).calls.remove(0);
-        let chunks: String = frames.iter().map(|frame| format!("{:x}\r\n{frame}\r\n", frame.len())).collect();
-        let mut marked = self.last.clone();
-        if self.dialect == Dialect::Anthropic {
-            marked["content"][0]["cache_control"] = json!({"type": "ephemeral"});
-        }
-        self.turns.push(Turn {
-            history_length: self.history.len(),
-            last: marked.to_string().into_bytes(),
-            reply: (chunks + "0\r\n\r\n").into_bytes().into(),
-            reply_length: frames.iter().map(String::len).sum(),
-        });
+        self.add_request(&frames);
 
         let (id, name, arguments) = (&call.id, &call.name, call.input.to_string());
         let (said, answer) = match self.dialect {
@@ -127,10 +142,29 @@ impl Script {
                 json!({"role": "tool", "tool_call_id": id, "content": result}),
             ),
         };
-        let sent = std::mem::replace(&mut self.last, answer);
-        for message in [&sent].into_iter().chain(said.as_array().unwrap()) {
-            self.history.extend(format!("{message},").bytes());
+        for message in said.as_array().unwrap().iter().cloned().chain([answer]) {
+            self.add_message(message);
         }
+    }
+
+    /// The history as it stands is sent, and answered with `frames`.
+    fn add_request(&mut self, frames: &[String]) {
+        let chunks: String = frames.iter().map(|frame| format!("{:x}\r\n{frame}\r\n", frame.len())).collect();
+        let mut marked = self.last.clone();
+        if self.dialect == Dialect::Anthropic && marked["content"][0].is_object() {
+            marked["content"][0]["cache_control"] = json!({"type": "ephemeral"});
+        }
+        self.turns.push(Turn {
+            history_length: self.history.len(),
+            last: marked.to_string().into_bytes(),
+            reply: (chunks + "0\r\n\r\n").into_bytes().into(),
+            reply_length: frames.iter().map(String::len).sum(),
+        });
+    }
+
+    fn add_message(&mut self, message: Value) {
+        let sent = std::mem::replace(&mut self.last, message);
+        self.history.extend(format!("{sent},").bytes());
     }
 
     pub fn body(&self, turn: usize) -> [&[u8]; 3] {
@@ -141,6 +175,10 @@ impl Script {
     pub fn length(&self, turn: usize) -> usize {
         self.body(turn).iter().map(|piece| piece.len()).sum()
     }
+}
+
+fn session_id() -> String {
+    format!("{:08x}-0000-4000-8000-{:012x}", random_below(1 << 31), random_below(1 << 31))
 }
 
 fn tool(dialect: Dialect, number: usize) -> Value {

@@ -93,7 +93,7 @@ impl Dialect {
         (Reply { status, raw, ..reply }, history)
     }
 
-    pub(super) fn stream(self, whole: &Value) -> Vec<String> {
+    pub fn stream(self, whole: &Value) -> Vec<String> {
         self.speech().stream(whole)
     }
 
