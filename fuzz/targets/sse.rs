@@ -1,7 +1,7 @@
 //! Where a reply is cut into chunks changes neither the calls that are judged nor the bytes that pass.
 #![no_main]
 
-use ember_wire::api::{Dialect, Gate, Judge};
+use ember_wire::api::{Dialect, Gate, Judge, Ruling, Withheld, stand_in_id};
 use ember_wire::{Call, Item, Unreadable};
 
 #[derive(Debug, Default, PartialEq)]
@@ -12,11 +12,18 @@ struct Outcome {
 }
 
 impl Judge for Outcome {
-    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Option<String> {
+    type Proof = ();
+
+    fn call(&mut self, call: Result<&Call, &Unreadable>) -> Ruling<()> {
         let shown = format!("{call:?}");
-        let refusal = shown.contains("evil").then(|| "refused".to_owned());
+        let ruling = if shown.contains("evil") { Ruling::Deny("refused".to_owned()) } else { Ruling::Release(()) };
         self.calls.push(shown);
-        refusal
+        ruling
+    }
+
+    /// Every other call gets a stand-in, so that both kinds of rewrite run.
+    fn keep(&mut self, _withheld: &Withheld) -> Option<String> {
+        self.calls.len().is_multiple_of(2).then(|| stand_in_id([0; 16]))
     }
 
     fn item(&mut self, _item: Item) {}
@@ -32,7 +39,7 @@ fn outcome(dialect: Dialect, reply: &[u8], chunk_size: usize) -> Outcome {
 }
 
 libfuzzer_sys::fuzz_target!(|reply: &[u8]| {
-    for dialect in [Dialect::Anthropic, Dialect::Responses, Dialect::Chat] {
+    for dialect in [Dialect::Anthropic, Dialect::Responses, Dialect::Chat, Dialect::Gemini] {
         assert_eq!(outcome(dialect, reply, usize::MAX), outcome(dialect, reply, 1 + reply.len() % 23));
     }
 });
