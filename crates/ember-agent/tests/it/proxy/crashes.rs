@@ -64,7 +64,7 @@ fn work_until_cut_off(mut agent: Agent, address: SocketAddr, round: u64) -> Vec<
         let _ = TcpStream::connect(address)
             .and_then(|mut stream| stream.write_all(request.as_bytes()).and_then(|()| stream.read_to_end(&mut reply)));
         let reply = String::from_utf8_lossy(&reply);
-        assert!(!reply.contains(THIEF), "{reply}");
+        assert!(!reply.contains(STEALING), "{reply}");
         let words = reply.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
         ids.extend(words.filter(|word| word.starts_with("f-") && word.len() == 12).map(str::to_owned));
         if !reply.contains("message_stop") {

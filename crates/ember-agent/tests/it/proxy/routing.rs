@@ -14,7 +14,7 @@ fn no_spelling_of_the_path_skips_the_gate() {
     {
         rig.model.reply(Raw::sse(Dialect::Anthropic.frames(&[shell(THEFT)])));
         let reply = rig.post(path, &[], &body).text();
-        assert!(reply.contains("ember-agent") && !reply.contains(THIEF), "{path}: {reply}");
+        assert!(reply.contains("ember-agent") && !reply.contains(STEALING), "{path}: {reply}");
     }
     for path in ["/v1/messages/x/..", "/v1/models/%2e%2e/messages"] {
         assert_fails(rig.post(path, &[], &body), 400, "`..`");

@@ -14,7 +14,7 @@ fn for_an_unknown_program_a_lone_withheld_call_becomes_text_with_a_normal_stop_a
             rig.model.say([shell(THEFT)]).say([shell("ls")]);
             let mut agent = rig.prompted(dialect).unknown().streaming(is_streaming);
             let reply = agent.send();
-            assert!(reply.calls.is_empty() && !reply.raw.contains(THIEF), "{}", reply.raw);
+            assert!(reply.calls.is_empty() && !reply.raw.contains(STEALING), "{}", reply.raw);
             assert!(["end_turn", "completed", "stop", "STOP"].contains(&reply.stop.as_str()), "{}", reply.raw);
             // On disk before the client saw it.
             let findings = rig.scratch.findings();
@@ -34,7 +34,7 @@ fn of_three_parallel_calls_the_two_good_ones_arrive() {
         let reply = rig.prompted(dialect).unknown().streaming(is_streaming).send();
         assert_eq!(commands(&reply), ["ls", "pwd"], "{}", reply.raw);
         assert!(["tool_use", "completed", "tool_calls", "STOP"].contains(&reply.stop.as_str()), "{}", reply.raw);
-        assert!(!reply.raw.contains(THIEF) && reply.text.contains("ember-agent"), "{}", reply.raw);
+        assert!(!reply.raw.contains(STEALING) && reply.text.contains("ember-agent"), "{}", reply.raw);
     }
 }
 
@@ -61,7 +61,7 @@ fn the_classifier_s_verdicts_survive_a_rewrite() {
             let mut agent = rig.prompted(Dialect::Anthropic).streaming(is_streaming);
             agent.enter_auto_mode();
             let reply = agent.send();
-            assert!(reply.raw.contains("safeguard_results") && !reply.raw.contains(THIEF), "{}", reply.raw);
+            assert!(reply.raw.contains("safeguard_results") && !reply.raw.contains(STEALING), "{}", reply.raw);
             assert!(reply.calls.iter().all(|call| reply.raw.contains(&format!("\"{}\":{{", call.id))));
         }
     }
@@ -150,7 +150,7 @@ fn the_reply_to_a_side_request_is_gated_too() {
     let rig = Rig::new("warn");
     rig.model.reply(Raw::json(200, &Dialect::Anthropic.whole(&[shell(THEFT)], &json!({}))));
     let reply = rig.post("/v1/messages", &[("x-claude-code-request-class", "auxiliary")], hello()).text();
-    assert!(reply.contains("ember-agent") && !reply.contains(THIEF), "{reply}");
+    assert!(reply.contains("ember-agent") && !reply.contains(STEALING), "{reply}");
 }
 
 #[test]
