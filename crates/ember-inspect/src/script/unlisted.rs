@@ -57,7 +57,7 @@ impl Guesses {
         let is_server = |source: &Source| matches!(source, Source::Variable(it) if table::lists("server-variable", it));
         let names_database = |(key, value): &&(String, Value)| {
             let is_hidden = value.sources.iter().any(is_server) || (is_client && !value.is_spelled());
-            is_hidden || is_database(&value.text) || (is_client && key == "host")
+            is_hidden || is_database(&value.text) || (is_client && (key == "host" || is_path(&value.text)))
         };
         let found = shape.arguments.iter().find(names_database).filter(|_| shape.says("connecting-verb"));
         let Some((key, address)) = found else { return false };
