@@ -1,7 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 use ember_wire::SetUp;
-use ember_wire::setup::{Part, Settings};
+use ember_wire::setup::{Part, Settings, Value};
 use serde_json::json;
 
 fn brief(parts: Vec<SetUp>) -> Vec<String> {
@@ -41,6 +41,33 @@ fn a_repeated_key_and_half_a_surrogate_read_as_in_the_client() {
     let json = "\u{feff}{\"history\":\"\\ud83d\",\"mcpServers\":{},\"mcpServers\":{\"a\":{\"command\":\"b\"}}}";
     assert_eq!(brief(Settings::parse(json, "f").unwrap().declared()), ["server a: b"]);
     assert_eq!(Settings::parse("{\n,", "f").unwrap_err(), "it is not valid JSON at line 2");
+}
+
+fn commands(json: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    Settings::parse(json, "f").unwrap().each_value(|keys, value| {
+        if let Value::Command(command) = value {
+            found.push(format!("{}: {}", keys.join("."), command.line));
+        }
+    });
+    found
+}
+
+#[test]
+fn a_command_is_known_by_its_key_however_it_is_written() {
+    let json = r#"{"apiKey\u0048elper": "a | b", "command": {"x": {"template": "t"}}, "env": {"TEST_COMMAND": "c"},
+        "mcp": {"s": {"command": ["my server", "-v"]}}, "notify": ["old"], "notify": ["sh", "-c", "d e"]}"#;
+    assert_eq!(commands(json), ["apiKeyHelper: a | b", "mcp.s.command: 'my server' -v", "notify: sh -c 'd e'"]);
+}
+
+#[test]
+fn no_neighbour_hides_a_command() {
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    for neighbour in [&deep, r#""\ud83d""#, "1e999", "null", r#"{"\ud83d": 1}"#] {
+        let json = format!(r#"{{"statusLine": {{"a": {neighbour}, "command": "x", "z": {neighbour}}}}}"#);
+        assert_eq!(commands(&json), ["statusLine.command: x"]);
+    }
+    assert_eq!(commands(r#"{"statusLine": {"\ud83d": 1, "command": "x"}}"#), ["statusLine.command: x"]);
 }
 
 #[test]

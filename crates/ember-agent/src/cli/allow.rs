@@ -105,7 +105,6 @@ fn revoke(data_dir: &DataDir, given: &str) -> anyhow::Result<Vec<String>> {
             Ok(revoked)
         })
     };
-    // A target comes first, since one like `db` also reads as the start of an id.
     let mut revoked = revoke_where(&|grant| grant.target == given, None)?;
     if let Some(incident) = incident::find(data_dir, given).ok().filter(|_| revoked.is_empty()) {
         revoked = revoke_where(&|grant| grants_of(&incident).contains(grant), Some(&incident))?;

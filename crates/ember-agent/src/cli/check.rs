@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use ember_core::Mode;
+use ember_core::operation::RiskClass;
 use ember_wire::{Call, Item, Origin};
 use serde_json::{Value, json};
 
@@ -63,7 +64,9 @@ pub fn run(args: Args, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
 
 fn describe(checked: &Checked) -> Vec<String> {
     let heading = format!("{:8}  {} ({})", outcome(checked.passes, checked.asks), checked.operation, checked.class);
-    [heading].into_iter().chain(checked.reasons.iter().map(|reason| format!("          {reason}"))).collect()
+    let is_plain = checked.passes && checked.class == RiskClass::Routine.name();
+    let reasons = checked.reasons.iter().filter(|_| !is_plain);
+    [heading].into_iter().chain(reasons.map(|reason| format!("          {reason}"))).collect()
 }
 
 fn as_json(checked: &Checked) -> Value {
