@@ -242,8 +242,7 @@ mod tests {
             ("sensitive_paths = ['']", "is empty"),
             ("sensitive_paths = ['$VAULT/keys']", "only `$HOME`"),
             ("sensitive_paths = ['~/keys/[a']", "unclosed"),
-            ("sensitive_paths = ['~/keys/**/*.pem']", "only `*` and `?`"),
-            ("sensitive_paths = ['~/{keys,vault}']", "only `*` and `?`"),
+            ("sensitive_paths = ['~/{keys,old/vault}']", "list each path"),
             ("sensitive_paths = ['../keys']", "`..`"),
             ("otlp_headers = { 'a b' = 'hunter2' }", "`a b` is not a valid HTTP header"),
         ] {

@@ -95,13 +95,11 @@ pub fn parse_path(text: &str) -> Result<String, String> {
     Err(format!("`{text}` {fault}"))
 }
 
-/// These are matched name by name, with `*` and `?` alone.
+/// These are matched name by name.
 fn parse_sensitive_path(text: &str) -> Result<String, String> {
     let path = parse_path(text)?;
-    let has_range = path.as_bytes().windows(3).any(|it| it[0] == b'[' && it[2] == b'-');
-    let spans_folders = path.trim_end_matches("/*").contains("/**/");
-    if has_range || spans_folders || path.contains('{') {
-        return Err(format!("`{text}`: only `*` and `?` work here, within one name; list each path, or their folder"));
+    if path.split('/').any(|name| Glob::new(name).is_err()) {
+        return Err(format!("`{text}` has a `/` inside brackets or braces; list each path"));
     }
     Ok(path)
 }

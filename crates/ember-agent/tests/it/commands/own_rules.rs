@@ -116,6 +116,17 @@ fn the_systems_file_cannot_be_loosened() {
 }
 
 #[test]
+fn a_sensitive_path_may_hold_the_home_and_globs() {
+    let scratch = Scratch::new();
+    let command = "cat ~/vault/a/b/key1.txt";
+    assert!(passes(&scratch, command));
+    for path in ["$HOME/vault", "~/{keys,vault}", "~/vault/**/key[0-9].txt"] {
+        scratch.configure(&format!("sensitive_paths = ['{path}']"));
+        assert!(!passes(&scratch, command), "{path}");
+    }
+}
+
+#[test]
 fn a_mistaken_rule_is_named_with_its_line() {
     let scratch = Scratch::new();
     let text = format!("{}\n{}", rule("deny", "command = 'make clean'"), rule("deny", "command = 'a | b'"));
