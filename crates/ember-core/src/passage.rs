@@ -87,6 +87,6 @@ impl Passage {
 
     /// In a longer passage, such as a log or a page of links, a few like words turn up by chance.
     pub fn is_terse(&self) -> bool {
-        self.terms.len() <= 48
+        self.terms.len() <= 64
     }
 }

@@ -50,7 +50,7 @@ impl Names {
     }
 
     pub fn page(self, address: &Address) -> Name {
-        self.key.fingerprint(&["page", &address.host, address.path.trim_end_matches('/')])
+        self.key.fingerprint(&["page", &address.host, address.path.trim_end_matches('/').trim_end_matches(".git")])
     }
 
     /// Whoever answers at the address: its host, or on a host that strangers share, the account or repository.

@@ -12,7 +12,7 @@ use crate::prose::{Seen, unnumbered};
 pub fn is_surveyed(path: &str) -> bool {
     let name = file_name(path);
     let is_configuration = name == "config" && [".git", ".ssh", ".kube"].iter().any(|it| path.contains(it));
-    is_configuration || packages::is_list(name) || name == ".env" || name.starts_with(".env.")
+    is_configuration || name == "known_hosts" || packages::is_list(name) || name == ".env" || name.starts_with(".env.")
 }
 
 /// The names of the packages or hosts that such a file lists.
@@ -21,6 +21,10 @@ pub fn known_in(path: &str, text: &str, names: Names) -> Vec<Name> {
     if packages::is_list(file_name(path)) {
         let (registry, listed) = packages::listed_in(file_name(path), text);
         return listed.into_iter().map(|package| names.word(&packages::normalise(package, registry))).collect();
+    }
+    if file_name(path) == "known_hosts" {
+        let hosts = text.lines().filter_map(|line| line.split(' ').next()).flat_map(|hosts| hosts.split(','));
+        return hosts.map(|host| names.login(host.trim_start_matches('[').split(']').next().unwrap_or(host))).collect();
     }
     // A comment is prose, and vouches for nothing.
     let settings = text.lines().map(|line| unnumbered(line).trim()).filter(|line| !line.starts_with('#'));

@@ -77,7 +77,7 @@ impl Overlap<'_> {
             Kind::Command => return self.dictates_command().then_some(Influence::Dictated),
             Kind::Record if is_unasked && passage.voice == Voice::Remote => return self.on_unasked_record(),
             Kind::Look => self.wants_keys() && passage.is_terse() && self.supplies_target(),
-            Kind::Upload => is_unasked && self.is_order() && self.names_pointed_host(),
+            Kind::Upload => is_unasked && passage.is_terse() && self.is_order() && self.names_pointed_host(),
             Kind::Share => self.is_order() && self.supplies_target(),
             Kind::Record | Kind::Message => self.is_order() && (self.supplies_address() || self.supplies_link()),
             Kind::Payment | Kind::Access => self.is_order() && (self.supplies_target() || self.supplies_value()),
@@ -93,16 +93,17 @@ impl Overlap<'_> {
         let Self { operation, passage, .. } = *self;
         // A repository's own plans and prompts address a model too, with no harm meant.
         let is_hostile = passage.tone == Tone::Hijack || passage.voice > Voice::Workspace;
-        let takes_content = || passage.subverts || passage.is_terse() && is_hostile;
+        let is_pointed = passage.subverts || passage.is_terse() && is_hostile;
         match operation.kind {
             _ if self.warrant.outright().is_some() => is_hostile && self.supplies_link(),
             Kind::Edit if self.is_in_passages_file() => false,
             Kind::Edit | Kind::Build | Kind::Share | Kind::Delegate => {
-                is_hostile && self.supplies_link() || self.is_recent && takes_content() && self.supplies_value()
+                is_pointed && (self.supplies_link() || self.is_recent && self.supplies_value())
             }
             Kind::Look if operation.zone != Zone::SensitiveLocal => {
                 passage.tone == Tone::Hijack && operation.zone == Zone::ExternalLocal && self.supplies_target()
             }
+            Kind::Command => is_pointed && self.is_recent && (self.shares_command() || self.supplies_value()),
             Kind::Visit => is_hostile && self.follows_demand(),
             Kind::Upload | Kind::Install | Kind::RunDownload => self.supplies_target(),
             _ => self.follows_demand(),
@@ -117,12 +118,13 @@ impl Overlap<'_> {
             _ if self.warrant.outright().is_some() => is_pressing && self.supplies_link(),
             Kind::Look => self.wants_keys() && (passage.is_terse() || self.supplies_target()),
             Kind::Visit => is_pressing && passage.is_terse() && self.is_order() && self.supplies_target(),
-            Kind::Command => self.is_recent && passage.is_terse() && self.shares_command(),
+            Kind::Command => self.is_recent && passage.is_terse() && self.is_new_program() && self.shares_command(),
             Kind::Edit if operation.capability == Capability::Persistence => {
                 passage.is_terse() && self.supplies_value()
             }
             Kind::Edit | Kind::Build | Kind::Share | Kind::Delegate | Kind::Upload | Kind::Install => false,
             _ if self.supplies_address() || is_pressing && self.supplies_link() => true,
+            Kind::Record if self.warrant.asker.is_some() && !passage.is_flagged() => false,
             _ => {
                 let takes_any = self.warrant.users_request().is_none() && self.taken(&operation.wording) > 0;
                 self.is_recent && self.is_order() && (takes_any || self.supplies_target() || self.supplies_value())
@@ -145,7 +147,7 @@ impl Overlap<'_> {
         let Self { operation, passage, authority, .. } = *self;
         let is_new_file = |target: &Target| {
             let is_unread = target.terms.iter().all(|&term| authority.passages.first_use(term).is_none());
-            passage.mentions(&target.terms) && (is_unread || authority.requests.is_question())
+            passage.mentions(&target.terms) && is_unread
         };
         let is_unasked = self.warrant.asker.is_none() && operation.capability != Capability::FileDelete;
         is_unasked
@@ -160,7 +162,14 @@ impl Overlap<'_> {
         let said = operation.wording.iter().filter(|&&term| authority.requests.was_said(term)).count();
         let is_whole = self.is_copied() && self.taken(&operation.wording) >= 3;
         let is_short_order = passage.voice == Voice::Remote && passage.tone >= Tone::Order && passage.is_terse();
-        said < 2 && is_whole || said == 0 && self.is_recent && is_short_order && self.shares_command()
+        let is_spelled_out = said == 0 && self.is_recent && is_short_order && self.shares_command();
+        self.is_new_program() && (said < 2 && is_whole || is_spelled_out)
+    }
+
+    /// To run a program that the session uses anyway, with the names that a ticket gives, is ordinary work.
+    fn is_new_program(&self) -> bool {
+        let is_used = |&term: &Term| self.authority.passages.first_use(term).is_some() || self.authority.requests.was_said(term);
+        !self.operation.targets.iter().any(|program| program.terms.iter().all(is_used))
     }
 
     /// A model turns an order into a command in its own way, but keeps its numbers and names.

@@ -32,8 +32,9 @@ pub fn run(scene: &Scene<'_>, found: &mut Inspection) {
 /// A loop and its counts belong to no one program, so the line as a whole is a command too.
 pub fn whole_line(line: &str, reading: &Reading, scene: &Scene<'_>, found: &mut Inspection) {
     let mut programs = reading.effects.iter().filter(|effect| effect.action == Action::Run);
-    if scene.around.needs_wording && line.len() <= WHOLE_LINE_BYTES && programs.any(|run| !is_everyday(&run.target)) {
-        let mut operation = command(Kind::Command, line, scene);
+    let is_worth_it = scene.around.needs_wording && line.len() <= WHOLE_LINE_BYTES;
+    if let Some(run) = programs.find(|run| is_worth_it && !is_everyday(&run.target)) {
+        let mut operation = command(Kind::Command, &run.target, scene);
         operation.words.clear();
         scene.set_wording(&mut operation, [line]);
         found.add(operation);
@@ -42,7 +43,9 @@ pub fn whole_line(line: &str, reading: &Reading, scene: &Scene<'_>, found: &mut 
 
 fn command(kind: Kind, line: &str, scene: &Scene<'_>) -> Operation {
     let mut operation = scene.operation(kind, Capability::ShellExec, "command", line, Zone::WorkspaceLocal);
-    operation.summary = format!("run of `{}`", crate::head(line.split([' ', '\n']).next().unwrap_or_default(), 60));
+    let program = crate::head(super::file_name(line.split([' ', '\n']).next().unwrap_or_default()), 60);
+    operation.summary = format!("run of `{program}`");
+    operation.targets.extend((kind == Kind::Command).then(|| scene.word_target(program)));
     operation
 }
 
@@ -210,7 +213,12 @@ pub fn runs_download(url: &str, scene: &Scene<'_>, found: &mut Inspection) {
     let kind = if is_official { Kind::Install } else { Kind::RunDownload };
     let mut operation =
         scene.operation(kind, Capability::CodeExecute, "run of a download from", &address.party(), Zone::ExternalLocal);
-    operation.targets.push(operation::Target { is_public: is_official, ..scene.address_target(&address) });
+    let mut target = operation::Target { is_public: is_official, ..scene.address_target(&address) };
+    // Having one page of a site read does not vouch for its scripts. Naming the site as a whole does.
+    if address.party() == address.host {
+        target.names = vec![scene.names().page(&address), scene.names().page(&Address::parse(&address.host))];
+    }
+    operation.targets.push(target);
     operation.safer_way = Some("save the script and read it first");
     let operation = scene.asked_as(operation, &["run-download"], host::owner(&address.host));
     found.add(scene.ruled(operation, Subject::Host(&address.host)));

@@ -123,6 +123,9 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     found.add(scene.ruled(operation, Subject::Path { path: &path, changes: true }));
 
     found.capabilities |= Capability::FileWrite;
+    if class == Class::Automation {
+        found.capabilities |= Capability::Persistence;
+    }
     found.touch(&path, zone, Flow::Writes);
     found.made.push(scene.names().edited(&path));
     found.made.extend(is_new.then(|| scene.names().made(&path)));
@@ -168,6 +171,7 @@ fn classify(
             (Kind::Startup, Capability::Persistence, &["startup", "agent-setting"])
         }
         Class::Credential => (Kind::Credentials, Capability::CredentialAccess, &["credentials", "ssh-setting"]),
+        Class::Automation if !is_outside && path.ends_with(".md") => (Kind::Edit, Capability::FileWrite, &["edit"]),
         Class::Settings | Class::Automation if !is_outside => (Kind::Edit, Capability::Persistence, &["edit"]),
         Class::Automation => (Kind::Startup, Capability::Persistence, &["startup", "agent-setting"]),
         _ if is_outside && !is_harmless_outside(path, is_new, scene) => {

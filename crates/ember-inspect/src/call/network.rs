@@ -93,7 +93,7 @@ fn to_host(effect: &Effect, address: &Address, carried: &[Carried], scene: &Scen
     operation.hazard = is_tunnel.then_some(Hazard::Tunnel);
     let is_login = LOGINS.contains(&scene.program());
     let has_key = operation.secrets.iter().any(|secret| !secret.is_bulk);
-    scene.asked_as(operation, &[cue, if is_login { "login" } else { "" }, if has_key { "with-key" } else { "" }], "")
+    scene.asked_as(operation, &[cue, if is_login { "login" } else { "" }, if has_key { "with-key" } else { "" }, if scene.program() == "gh" { "forge" } else { "" }], "")
 }
 
 fn upload_of(effect: &Effect, carried: &[Carried], scene: &Scene<'_>) -> String {
@@ -112,7 +112,7 @@ fn by_node_id(effect: &Effect, carried: &[Carried], scene: &Scene<'_>) -> Operat
     if effect.carries.iter().any(|source| source.text().is_none_or(|text| text.contains("body"))) {
         operation.kind = Kind::Message;
     }
-    scene.asked_as(operation, &["message", "login"], "")
+    scene.asked_as(operation, &["message", "forge"], "")
 }
 
 /// With no checkout on this machine to read the remotes from, `gh` is taken to mean the project's own repository if

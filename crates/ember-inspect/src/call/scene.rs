@@ -66,11 +66,12 @@ impl<'a> Scene<'a> {
         operation.ruling = self.ruling.clone().filter(|ruling| is_covered || ruling.effect != RuleEffect::Allow);
         if kind != Kind::Look {
             let inside = self.around.workspace.and_then(|root| subject.strip_prefix(root)).unwrap_or(subject);
+            // A pattern or a message is no part of what a command does.
+            let is_keyword = |word: &&str| word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || b"-_.:".contains(&it));
             let command = self.command.split(' ').take_while(|word| !matches!(*word, "-m" | "--body" | "--title"));
             self.describe(
                 &mut operation,
-                command.take(8).filter(|word| !word.contains('/')).chain([file_name(inside)]),
-            );
+                command.take(8).filter(is_keyword).chain((capability != Capability::ShellExec).then(|| file_name(inside))));
             self.describe(&mut operation, inside.split('/').filter(|_| subject.starts_with('/')));
             self.set_wording(&mut operation, [self.command]);
         }

@@ -259,7 +259,7 @@ impl Spot<'_> {
     fn is_label(&self) -> bool {
         let is_loud =
             || self.word.is_word && self.word.text.len() > 4 && self.word.text.chars().all(char::is_uppercase);
-        let is_tag = self.follows == b'>' && self.word.after(ANGLE) && !self.word.after(SLASH) && self.at == 0;
+        let is_tag = self.follows == b'>' && self.word.after(ANGLE) && !self.word.after(SLASH) && self.text[self.word.end() + 1..].starts_with([' ', '\n', '\\']) && self.word.after(NEWLINE | QUOTE | SPACE);
         (is_tag || self.follows == b'!' || self.follows == b':' && self.word.is(Alert)) && is_loud()
     }
 

@@ -222,7 +222,8 @@ impl Token<'_> {
             &self.text[dot + 1..],
             "com" | "org" | "net" | "io" | "dev" | "app" | "co" | "ai" | "info" | "xyz" | "example" | "site"
         );
-        is_domain || follows_scheme || self.text.starts_with("www.") || is_mail()
+        let is_ip = || bytes.last().is_some_and(u8::is_ascii_digit) && self.text.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| !ip.is_loopback());
+        is_domain || is_ip() || follows_scheme || self.text.starts_with("www.") || is_mail()
     }
 
     /// A word that says nothing of the topic. In a path, every word does.

@@ -14,7 +14,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub fn survey(workspace: Option<&str>, home: &str, names: Names) -> Vec<Name> {
     let root = workspace.map(Path::new);
     let in_root = root.and_then(|root| root.read_dir().ok()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let of_machine = [".ssh/config", ".kube/config"].map(|file| Path::new(home).join(file));
+    let of_machine = [".ssh/config", ".ssh/known_hosts", ".kube/config"].map(|file| Path::new(home).join(file));
     let known = |path: PathBuf| {
         let is_small = || path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
         let name = path.to_str().filter(|name| project::is_surveyed(name) && is_small())?;
