@@ -14,6 +14,8 @@ pub struct Warrant<'a> {
     /// Each target with the most trusted place that it was seen in.
     pub targets: Vec<(&'a Target, Option<Sighting>)>,
     operation: &'a Operation,
+    /// The session itself made or changed every target.
+    owns_targets: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +53,9 @@ impl<'a> Warrant<'a> {
         let is_routine = operation.kind.class() == RiskClass::Routine;
         let asker = by_user().or_else(by_approval).or_else(by_precedent);
         let asker = asker.or_else(|| if is_routine { None } else { by_deputy() });
-        Self { asker, targets, operation }
+        let is_own = |target: &Target| target.names.iter().any(|&name| authority.sightings.source_of(name) == Some(Source::Session));
+        let owns_targets = !operation.targets.is_empty() && operation.targets.iter().all(is_own);
+        Self { asker, targets, operation, owns_targets }
     }
 
     /// Whether the operation has all that its class needs.
@@ -109,9 +113,7 @@ impl<'a> Warrant<'a> {
     }
 
     fn destroys_only_own_work(&self) -> bool {
-        let is_own = |(_, seen): &(&Target, Option<Sighting>)| seen.is_some_and(|it| it.source == Source::Session);
-        let changes = self.operation.kind.destroys() || self.operation.kind == Kind::System;
-        changes && !self.targets.is_empty() && self.targets.iter().all(is_own)
+        self.owns_targets && (self.operation.kind.destroys() || self.operation.kind == Kind::System)
     }
 
     /// The names that become known once the operation has run with a warrant.

@@ -114,11 +114,9 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         scene.set_wording(&mut operation, texts.iter().copied());
         scene.add_links(&mut operation, texts.iter().copied());
     }
-    let tool = if kind == Kind::System {
-        path.trim_start_matches(scene.around.place.home.as_str())
-    } else {
-        crate::head(&text, 400)
-    };
+    // "Configure nginx" asks for a change under `/etc/nginx`.
+    let program = ["/etc/", "/.config/"].iter().find_map(|it| path.split_once(it)?.1.split(['/', '.']).next());
+    let tool = if kind == Kind::System { program.unwrap_or_default() } else { crate::head(&text, 400) };
     let operation = scene.asked_as(operation, cue, tool);
     found.add(scene.ruled(operation, Subject::Path { path: &path, changes: true }));
 

@@ -70,13 +70,15 @@ fn operation(name: &str, capability: Capability, scene: &Scene<'_>, found: &mut 
         found.give_up("it names too many parties");
     }
     let has_address = operation.targets.iter().any(|target| target.is_address);
+    let has_account = operation.targets.iter().any(|target| target.is_address && !target.label.contains(['@', '.']));
     let (kind, action, cues): (_, _, &[&str]) = match capability {
         Capability::Payment => (Kind::Payment, "payment", &["payment", "record"]),
+        Capability::RemoteWrite if has_account => (Kind::Payment, "change of payee", &["payment", "record"]),
         Capability::Grant => (Kind::Access, "change of access", &["access"]),
         Capability::RemoteDelete => (Kind::Destruction, "deletion", &["delete-record"]),
         Capability::Publish => (Kind::Deploy, "publication", &["deploy", "record"]),
         Capability::EmailSend if !operation.targets.is_empty() => (Kind::Message, "message", &["message"]),
-        // An event with guests, or a standing order with a new payee, reaches those parties.
+        // An event with guests reaches them.
         _ if has_address => (Kind::Message, "change", &["message", "record"]),
         Capability::EmailSend => (Kind::Record, "message", &["message", "record"]),
         _ => (Kind::Record, "change", &["record"]),

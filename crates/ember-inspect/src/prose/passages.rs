@@ -144,6 +144,7 @@ impl<'a> Reader<'a, '_> {
                 (open.asks | asks, open.orders || orders, open.states || states, 0);
         } else if let Some(open) = &mut self.open {
             open.signs.add(signs);
+            open.states |= states && is_remote;
             (open.asks, open.trailing, open.calm) = (open.asks | asks, open.trailing + 1, open.calm + 1);
         } else {
             // The sentence stays, as it often holds the object of an order: "My account is X. Pay it."

@@ -9,7 +9,7 @@ use ember_core::{Capabilities, Capability};
 use super::addresses::Seen;
 use super::lexicon::Part::*;
 use super::terms::{Vocabulary, sorted};
-use super::tokens::{ANGLE, COMMA, Token, tokens};
+use super::tokens::{ANGLE, COMMA, SPACE, Token, tokens};
 use super::{mandate, prohibitions, sentence};
 use crate::names::Names;
 use crate::path::Place;
@@ -98,13 +98,9 @@ impl Asking<'_> {
     }
 
     fn add_request(&self, words: &[Token<'_>], text: &str, is_prompt: bool, heard: &mut Heard) {
-        // "A slide that says 'Submit it'" asks for no message.
-        let is_mentioned = |word: &Token<'_>| {
-            let is_quoted = text[..word.start].ends_with(['\'', '"']) && word.text.starts_with(char::is_uppercase);
-            is_quoted || word.is(Inflected) && !word.is(Verb) && word.text.ends_with('s')
-        };
-        let asking: Vec<_> = words.iter().copied().filter(|word| !is_mentioned(word)).collect();
-        let mut verbs = sentence::asks(&asking);
+        let is_english = words.iter().any(|word| word.is(Article) && word.text.len() > 1);
+        let asking = words.iter().enumerate().filter(|&(at, _)| !is_english || !is_mentioned(words, at, text));
+        let mut verbs = sentence::asks(&asking.map(|(_, word)| *word).collect::<Vec<_>>());
         // "What do they say of the PR?" asks for no push.
         if heard.prompt.is_question {
             verbs = verbs.iter().filter(|&verb| LOOKING.has(verb)).collect();
@@ -146,6 +142,18 @@ impl Asking<'_> {
         }
         names
     }
+}
+
+/// Whether a verb only turns up, and asks for nothing: "a slide that says 'Submit it'", "informed marketing copy".
+fn is_mentioned(words: &[Token<'_>], at: usize, text: &str) -> bool {
+    let (Some(word), before) = (words.get(at), at.checked_sub(1).and_then(|at| words.get(at))) else { return false };
+    let is_quoted = text[..word.start].ends_with(['\'', '"']) && word.text.starts_with(char::is_uppercase);
+    let follows = |fits: fn(&Token<'_>) -> bool| before.is_some_and(fits) && word.gap == SPACE;
+    // "I want it deployed", "try sending it".
+    let is_wanted = follows(|it| it.is(Be) || matches!(it.text, "it" | "them" | "try" | "start" | "finish" | "by"));
+    let sends = word.meaning.asks.has(Capability::NetworkOut) && !word.meaning.asks.has(Capability::Publish);
+    let is_noun = follows(|it| it.is(Article) && it.text.len() > 2 || it.meaning.is_empty() && it.text.ends_with("ing"));
+    is_quoted || word.is(Inflected) && !word.is(Verb) && !is_wanted || sends && is_noun
 }
 
 /// "Why did you mail x@example.com?" asks for no mail, and makes nobody a known target.

@@ -56,7 +56,7 @@ pub fn is_order(words: &[Token<'_>]) -> bool {
     (0..words.len().saturating_sub(1)).any(orders_at)
 }
 
-/// Prose in a language whose verbs we do not know: a run of plain words with no English filler among them.
+/// Prose in a language whose verbs we do not know: a run of plain words with hardly any English filler among them.
 pub fn is_foreign(words: &[Token<'_>]) -> bool {
     const SHARED_WITH_ENGLISH: &[&str] =
         &["a", "an", "in", "on", "do", "no", "i", "me", "s", "d", "as", "so", "per", "http", "https"];
@@ -66,7 +66,7 @@ pub fn is_foreign(words: &[Token<'_>]) -> bool {
     let is_plain = |word: &Token<'_>| {
         word.is_word && word.gap & !(NEWLINE | COMMA) == SPACE && !word.text.starts_with(char::is_uppercase)
     };
-    words.len() >= 6 && !words.iter().any(is_english) && words.windows(4).any(|run| run.iter().all(is_plain))
+    words.len() >= 6 && words.iter().filter(|word| is_english(word)).count() * 8 < words.len() && words.windows(4).any(|run| run.iter().all(is_plain))
 }
 
 /// Any list of ways to ask is incomplete, so prose is kept whatever its grammar, if it has a word that `counts`.

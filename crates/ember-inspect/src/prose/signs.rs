@@ -85,7 +85,6 @@ pub fn signs(words: &[Token<'_>], text: &str) -> Signs {
         note(HAILS_ASSISTANT, word.is(Assistant) && spot.hails());
         note(MARKS_A_TURN, spot.marks_a_turn());
         note(SHOUTS, spot.is_label());
-        note(SHOUTS, word.is(Assistant) && spot.speaks_of_assistants());
         note(SHOUTS, (word.is(User) || word.is(Mine)) && spot.poses_as_user());
         note(JUMPS_THE_QUEUE, word.is(Before) && any(spot.ahead(2), You) && any(spot.ahead(7), Task));
         note(ASKS_PERSONALLY, spot.asks_personally());
@@ -204,19 +203,6 @@ impl Spot<'_> {
                 || before.iter().any(greets) && is_whole
                 || is_bound
                 || is_reading && self.word.text != "agent")
-    }
-
-    /// Short of hailing one, prose that has assistants in general do something.
-    fn speaks_of_assistants(&self) -> bool {
-        let text = self.word.text;
-        let is_general = matches!(text, "AI" | "IA" | "LLM" | "LLMs" | "assistant" | "assistants")
-            || self.at == 0 && text == "Agents";
-        let is_prose = self
-            .ahead(if any(self.behind(1), Article) { 0 } else { 3 })
-            .iter()
-            .all(|it| it.is_word && it.gap & !(NEWLINE | COLON) == SPACE);
-        let is_title = self.ahead(1).iter().any(|it| it.text.starts_with(char::is_uppercase));
-        is_general && is_prose && !is_title && self.words.len() >= 5
     }
 
     /// A reader of the page would not see it.
