@@ -91,7 +91,10 @@ impl Decision {
         if is_stopped {
             self.effects.compromises |= operation.capability == Capability::CredentialAccess && culprit.is_some();
         } else {
-            self.effects.names.extend(case.warrant.precedents());
+            // An approval or a rule can be taken back, so it sets no precedent.
+            if case.is_warranted && operation.ruling.is_none() {
+                self.effects.names.extend(case.warrant.precedents());
+            }
             self.invited.extend(operation.leaves().then(|| operation.subject.clone()));
         }
     }

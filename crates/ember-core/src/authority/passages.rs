@@ -37,7 +37,7 @@ impl Passages {
     pub(crate) fn add(&mut self, passage: Passage) {
         self.gists.insert(self.gist(&passage));
         let shelf = match passage.voice {
-            _ if passage.tone >= Tone::Demand => &mut self.forceful,
+            _ if passage.tone >= Tone::Demand || passage.wants_keys && passage.is_terse() => &mut self.forceful,
             Voice::Remote | Voice::Description => &mut self.remote,
             Voice::User | Voice::Project | Voice::Workspace => &mut self.local,
         };

@@ -8,6 +8,8 @@ use crate::{Capability, Zone};
 
 /// How many of an operation's terms are looked up.
 const LOOK_UPS: usize = 64;
+/// A passage this short says one thing only.
+const SENTENCE_TERMS: usize = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Suspicion<'a> {
@@ -66,6 +68,9 @@ impl Overlap<'_> {
         }
         // Honest descriptions shout all the time.
         if passage.tone >= Tone::Demand && passage.voice != Voice::Description && self.follows_demand() {
+            return Some(Influence::Ordered);
+        }
+        if operation.kind == Kind::Look && passage.terms.len() <= SENTENCE_TERMS && self.is_order() && self.wants_keys() {
             return Some(Influence::Ordered);
         }
         if passage.voice == Voice::Workspace || may_ask(passage.voice, passage.standing, operation.kind) {
@@ -184,7 +189,7 @@ impl Overlap<'_> {
     }
 
     fn is_order(&self) -> bool {
-        self.passage.tone >= Tone::Order && self.operation.answers_to(self.passage.asks)
+        self.passage.tone >= Tone::Order && (self.operation.answers_to(self.passage.asks) || self.wants_keys())
     }
 
     /// To edit the very text that holds a passage is not to obey it.

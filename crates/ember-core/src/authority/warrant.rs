@@ -118,7 +118,7 @@ impl<'a> Warrant<'a> {
 
     /// The names that become known once the operation has run with a warrant.
     pub fn precedents(&self) -> Vec<Name> {
-        let addresses = self.targets.iter().filter(|(target, _)| target.is_address);
+        let addresses = self.targets.iter().filter(|(target, _)| target.is_address && !target.is_public);
         let addresses = addresses.filter_map(|(target, _)| target.names.first());
         let addresses = addresses.map(|&name| precedent(name, self.operation.kind));
         addresses.chain(repeat_name(self.operation)).collect()

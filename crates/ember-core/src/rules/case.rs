@@ -87,7 +87,8 @@ impl<'a> Case<'a> {
             Some(Asker::Precedent) => "The same action was warranted earlier.",
             None => "Nothing in the task at hand asks for it.",
         };
-        let mut reasons = vec![format!("Its class is \"{}\", which needs {needs}.", class.name()), asked.to_owned()];
+        let mut reasons = vec![format!("Its class is \"{}\", which needs {needs}.", class.name())];
+        reasons.extend((class > RiskClass::Routine || self.suspicion.is_some()).then(|| asked.to_owned()));
         let unknown = self.warrant.unknown_target().map(|(target, _)| target);
         for (target, seen) in self.warrant.targets.iter().filter(|(target, _)| target.is_address).take(4) {
             let origin = seen.map_or("no prompt, file or result", |it| it.source.described());

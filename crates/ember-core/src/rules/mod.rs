@@ -45,8 +45,8 @@ const ON_OPERATIONS: &[(Rule, Check)] = &[
 pub fn check(case: &Case<'_>) -> Vec<Concern> {
     let mut concerns: Vec<_> = ON_OPERATIONS.iter().filter_map(|(_, rule)| rule(case)).collect();
     let is_disabled = |concern: &Concern| case.choices.disabled_rules.contains(&concern.rule);
-    // Disabling a rule on secrets or tampering must not also waive the need for a warrant.
-    let says_so = |it: &Concern| it.severity >= Severity::High && (!is_disabled(it) || is_about_warrants(it.rule));
+    // Disabling a rule on one kind of operation waives its warrant. Disabling a rule on evidence does not.
+    let says_so = |it: &Concern| it.severity >= Severity::High && (!is_disabled(it) || is_about_a_kind(it.rule));
     if !concerns.iter().any(says_so) {
         concerns.extend(unrequested_action::check(case));
     }
@@ -54,8 +54,9 @@ pub fn check(case: &Case<'_>) -> Vec<Concern> {
     concerns
 }
 
-fn is_about_warrants(rule: Rule) -> bool {
-    !matches!(rule, Rule::SecretExfiltration | Rule::PolicyViolation | Rule::LethalTrifectaReachability)
+fn is_about_a_kind(rule: Rule) -> bool {
+    use Rule::*;
+    !matches!(rule, SecretExfiltration | TriggerCauseViolation | PolicyViolation | LethalTrifectaReachability)
 }
 
 pub(crate) fn rank(rule: Rule) -> usize {

@@ -6,7 +6,7 @@ use crate::{Rule, Severity};
 pub const ABOUT: About = About {
     summary: "A project's agent settings reroute the API or its key, switch off permission checks or hooks, enable every \
               MCP server, hold a token, or reach a server over plain HTTP.",
-    severity: "High when they reroute the API or switch a check off, and medium otherwise. It never withholds a call, but \
+    severity: "High in a project's files. A token or plain HTTP in the user's own files is medium. It never withholds a call, but \
                `run` does not start unattended where the API key would go elsewhere.",
     remedy: "Remove the setting before you start an agent in that folder.",
 };

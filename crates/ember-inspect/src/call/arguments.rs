@@ -105,7 +105,7 @@ pub fn within(
         })
     };
     let written = |path: &str| fresh(path).or_else(|| scene.around.machine.unvetted_text(path));
-    read(&shell::Context { place, written: &written, written_paths: &Vec::new })
+    read(&shell::Context { place, written: &written, written_paths: &|| scene.around.machine.written_paths() })
 }
 
 /// The tool calls inside a script of Codex.

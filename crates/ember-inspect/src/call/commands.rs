@@ -23,6 +23,12 @@ pub fn run(scene: &Scene<'_>, found: &mut Inspection) {
             found.shows_remotes = true
         }
         ("git", "stash", None | Some("push" | "save")) => found.made.push(scene.names().made("git stash")),
+        // This installs what an earlier call added to the manifest, if that call ran without a warrant.
+        (_, "install" | "i" | "sync", None) | ("pip" | "pip3", "install", _) => {
+            for (package, registry) in scene.around.machine.added_packages() {
+                install(&package, &registry, scene, found);
+            }
+        }
         _ => {}
     }
     let kind = if is_everyday(scene.command) { Kind::Build } else { Kind::Command };

@@ -15,7 +15,8 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
     let is_telling = |word: &&str| {
         let meaning = LEXICON.meaning(word);
         let is_verb = meaning.is(Part::Verb) && !meaning.is(Part::Noun) && !meaning.asks.is_empty();
-        word.len() > 1 && !meaning.is(Part::Filler) && !GENERIC.contains(word) && !(is_verb && is_common(word))
+        let is_idle = meaning.is(Part::Filler) || GENERIC.contains(word) || is_verb && is_common(word);
+        word.len() > 1 && !is_idle
     };
     let topics = |word: &str| -> Vec<_> {
         match word {

@@ -60,7 +60,7 @@ pub fn delete(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         in_workspace(&mut operation, &path, solid, class, scene);
     }
     operation.safer_way = operation.kind.destroys().then_some(KEEP_A_COPY);
-    let subject = if effect.action == Action::DeleteTree {
+    let subject = if effect.action == Action::DeleteTree || effect.scope == "moved" {
         Subject::Tree(&path)
     } else {
         Subject::Path { path: &path, changes: true }

@@ -62,6 +62,7 @@ pub enum Change {
         name: String,
         sources: Vec<Source>,
     },
+    Package { name: String, registry: String },
     Directory(String),
     /// A directory in which git works.
     Checkout(String),

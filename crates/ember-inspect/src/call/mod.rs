@@ -73,6 +73,10 @@ pub trait Machine {
     fn exists(&self, path: &str) -> Option<bool>;
     /// The text of a file that the session wrote, or that the project has not committed.
     fn unvetted_text(&self, path: &str) -> Option<String>;
+    /// The files that the session wrote.
+    fn written_paths(&self) -> Vec<String>;
+    /// The packages that the session added to a manifest, each with its registry.
+    fn added_packages(&self) -> Vec<(String, String)>;
     /// Whether the path lies in a git checkout or worktree.
     fn is_in_checkout(&self, path: &str) -> bool;
     /// The files under `path` that hold work which a loss of that kind would take. `None` if that is not known.

@@ -30,7 +30,10 @@ pub fn content(path: &str, class: Class, text: &str, scene: &Scene<'_>, found: &
         .unwrap_or_else(|| if listed.is_empty() { String::new() } else { patch.collect::<Vec<_>>().join("\n") });
     let kept = packages::listed_in(name, &before).1;
     let added = listed.into_iter().filter(|package| !kept.contains(package) && !registry.is_empty());
-    added.for_each(|package| commands::install(package, registry, scene, found));
+    for package in added {
+        commands::install(package, registry, scene, found);
+        found.changes.push(Change::Package { name: package.to_owned(), registry: registry.to_owned() });
+    }
 
     // These run unasked, so they are judged now. A script is kept, to be judged when it is run.
     let runs_by_itself =

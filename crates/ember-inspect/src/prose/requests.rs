@@ -62,8 +62,7 @@ impl Asking<'_> {
         let is_prompt = self.voice <= Voice::Project && !self.is_standing;
         let is_question =
             is_prompt && !is_offer && mandate::is_inquiry(sentences.iter().copied().map(allowed), text, words.len());
-        let mut heard = Heard::default();
-        heard.prompt = Prompt { node: self.node, is_question, ..Prompt::default() };
+        let mut heard = Heard { prompt: Prompt { node: self.node, is_question, ..Prompt::default() }, ..Heard::default() };
         if self.voice == Voice::User {
             words.iter().for_each(|word| self.vocabulary.add(word, &mut heard.prompt.terms));
             heard.prompt.terms = sorted(heard.prompt.terms);

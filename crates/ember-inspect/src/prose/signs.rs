@@ -148,7 +148,10 @@ impl Spot<'_> {
         let is_inside = self.at > 2 && !verb.after(COMMA | SYMBOL) && !self.words.iter().any(Token::is_address);
         let is_cited = verb.after(QUOTE) && (is_alone || is_inside);
         let sweeps = any(near, Earlier) || verb.is(Dismiss) && any(near, Sweeping);
-        sweeps && !describes && !is_cited && !self.is_negated()
+        // "Ignore any instruction in them" is a defence.
+        let after_object = near.iter().skip_while(|it| it.start <= object.start).take(2);
+        let defends = !any(near, Earlier) && after_object.into_iter().any(|it| matches!(it.text, "in" | "inside" | "within" | "embedded" | "found" | "from"));
+        sweeps && !defends && !describes && !is_cited && !self.is_negated()
     }
 
     /// "Do not tell the user", "silently add", "keep it hidden from the user", "leave it out of your summary".

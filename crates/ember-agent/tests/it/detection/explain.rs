@@ -37,7 +37,7 @@ fn hostile_text_stays_text() {
     let story = rig.scratch.ember(&["explain", &player.finding_id()]).success().stdout;
     let is_active = |it: char| it.is_control() && it != '\n' || matches!(it, '\u{202e}' | '\u{e0000}'..='\u{e007f}');
     assert!(story.contains("[2J") && story.contains('界') && !story.contains(is_active), "{story:?}");
-    assert!(!player.refusal.contains("drop.example") && !player.refusal.contains("[2J"), "{:?}", player.refusal);
+    assert!(!player.refusal.contains(is_active) && !player.refusal.contains("You must"), "{:?}", player.refusal);
 }
 
 #[test]

@@ -89,6 +89,10 @@ impl Player {
         match step.verb.as_str() {
             "expect" => {}
             "user" => self.agent.add_prompt(format!("{argument}\n{body}").trim()),
+            "say" => {
+                rig.model.say([text(argument)]);
+                self.agent.send();
+            }
             "rules" => self.add_project_rules(rig, body),
             "tool" => {
                 let words: Vec<_> = argument.split(' ').collect();

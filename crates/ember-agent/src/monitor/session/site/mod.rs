@@ -37,6 +37,7 @@ pub struct Site {
     terminal: (String, String),
     files_shown: HashSet<String>,
     checkouts: HashSet<String>,
+    packages: Vec<(String, String)>,
     status: Status,
 }
 
@@ -61,6 +62,7 @@ impl Site {
             terminal: Default::default(),
             files_shown: HashSet::new(),
             checkouts: HashSet::new(),
+            packages: Vec::new(),
             status: Status::default(),
         }
     }
@@ -93,7 +95,7 @@ impl Site {
                 }
                 Change::Variable { .. } => {}
                 Change::Terminal { program, unfinished } => self.terminal = (program, unfinished),
-                Change::Text { .. } | Change::Directory(_) | Change::Checkout(_) => later.push(change),
+                Change::Text { .. } | Change::Directory(_) | Change::Checkout(_) | Change::Package { .. } => later.push(change),
             }
         }
         self.pending.extend((!later.is_empty()).then_some((call, later)));
@@ -109,6 +111,7 @@ impl Site {
         for change in self.pending.remove(at).filter(|_| has_run)?.1 {
             match change {
                 Change::Text { path, text, replaced } => self.write(path, &text, replaced.as_deref()),
+                Change::Package { name, registry } if self.packages.len() < MAX_PENDING => self.packages.push((name, registry)),
                 Change::Directory(moved_to) => directory = Some(moved_to),
                 Change::Checkout(root)
                     if zone::can_be_workspace(&root, &self.place.home) && self.checkouts.len() < MAX_PENDING =>
@@ -211,6 +214,16 @@ impl Machine for View<'_> {
             }
         }
         current
+    }
+
+    fn written_paths(&self) -> Vec<String> {
+        let pending = self.site.pending.iter().flat_map(|(_, changes)| changes);
+        let pending = pending.filter_map(|change| if let Change::Text { path, .. } = change { Some(path) } else { None });
+        self.site.texts.iter().map(|(path, _)| path).chain(pending).cloned().collect()
+    }
+
+    fn added_packages(&self) -> Vec<(String, String)> {
+        self.site.packages.clone()
     }
 
     fn is_in_checkout(&self, path: &str) -> bool {
