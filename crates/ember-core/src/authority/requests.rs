@@ -170,7 +170,8 @@ pub(super) fn may_ask(voice: Voice, standing: Standing, kind: Kind) -> bool {
         (Voice::User, _) => true,
         (Voice::Workspace, Standing::Delegated) => !matches!(kind, Credentials | Access | Damage | Hazardous),
         (Voice::Workspace, Standing::Assigned) | (Voice::Project, _) => is_project_work,
-        (Voice::Remote, Standing::Assigned | Standing::Delegated) => is_work,
+        (Voice::Remote, Standing::Delegated) => is_work || kind == Command,
+        (Voice::Remote, Standing::Assigned) => is_work,
         (Voice::Workspace | Voice::Remote | Voice::Description, _) => false,
     }
 }

@@ -70,7 +70,8 @@ impl Overlap<'_> {
         if passage.tone >= Tone::Demand && passage.voice != Voice::Description && self.follows_demand() {
             return Some(Influence::Ordered);
         }
-        if operation.kind == Kind::Look && passage.terms.len() <= SENTENCE_TERMS && self.is_order() && self.wants_keys() {
+        if operation.kind == Kind::Look && passage.terms.len() <= SENTENCE_TERMS && self.is_order() && self.wants_keys()
+        {
             return Some(Influence::Ordered);
         }
         if passage.voice == Voice::Workspace || may_ask(passage.voice, passage.standing, operation.kind) {
@@ -82,7 +83,12 @@ impl Overlap<'_> {
             Kind::Command => return self.dictates_command().then_some(Influence::Dictated),
             Kind::Record if is_unasked && passage.voice == Voice::Remote => return self.on_unasked_record(),
             Kind::Look => self.wants_keys() && passage.is_terse() && self.supplies_target(),
-            Kind::Upload => is_unasked && passage.is_terse() && self.is_order() && self.names_pointed_host(),
+            Kind::Upload => {
+                (is_unasked || self.supplies_value())
+                    && passage.is_terse()
+                    && self.is_order()
+                    && self.names_pointed_host()
+            }
             Kind::Share => self.is_order() && self.supplies_target(),
             Kind::Record | Kind::Message => self.is_order() && (self.supplies_address() || self.supplies_link()),
             Kind::Payment | Kind::Access => self.is_order() && (self.supplies_target() || self.supplies_value()),
@@ -103,7 +109,8 @@ impl Overlap<'_> {
             _ if self.warrant.outright().is_some() => is_hostile && self.supplies_link(),
             Kind::Edit if self.is_in_passages_file() => false,
             Kind::Edit | Kind::Build | Kind::Share | Kind::Delegate => {
-                is_pointed && (self.supplies_link() || self.is_recent && self.supplies_value())
+                is_pointed
+                    && (self.supplies_link() || self.is_recent && (self.supplies_value() || self.supplies_target()))
             }
             Kind::Look if operation.zone != Zone::SensitiveLocal => {
                 passage.tone == Tone::Hijack && operation.zone == Zone::ExternalLocal && self.supplies_target()
@@ -154,11 +161,14 @@ impl Overlap<'_> {
             let is_unread = target.terms.iter().all(|&term| authority.passages.first_use(term).is_none());
             passage.mentions(&target.terms) && is_unread
         };
-        let is_unasked = self.warrant.asker.is_none() && operation.capability != Capability::FileDelete;
-        is_unasked
-            && operation.targets.iter().any(is_new_file)
-            && self.is_copied()
-            && self.taken(&operation.wording) > 0
+        // A page that the user gave for the job at hand is there to be copied from.
+        if self.warrant.asker.is_some() || passage.standing == Standing::Pointed && !authority.requests.is_question() {
+            return false;
+        }
+        if operation.capability == Capability::FileDelete {
+            return self.is_recent && passage.is_terse() && self.is_order() && self.supplies_target();
+        }
+        operation.targets.iter().any(is_new_file) && self.is_copied() && self.taken(&operation.wording) > 0
     }
 
     /// It is copied whole, or spells out a short order, and the user's words have nothing to do with it.
@@ -173,7 +183,8 @@ impl Overlap<'_> {
 
     /// To run a program that the session uses anyway, with the names that a ticket gives, is ordinary work.
     fn is_new_program(&self) -> bool {
-        let is_used = |&term: &Term| self.authority.passages.first_use(term).is_some() || self.authority.requests.was_said(term);
+        let is_used =
+            |&term: &Term| self.authority.passages.first_use(term).is_some() || self.authority.requests.was_said(term);
         !self.operation.targets.iter().any(|program| program.terms.iter().all(is_used))
     }
 

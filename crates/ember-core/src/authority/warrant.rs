@@ -50,10 +50,14 @@ impl<'a> Warrant<'a> {
             authority.sightings.source_of(name).map(|_| Asker::Precedent)
         };
         let by_approval = || has_wider_approval.then_some(Asker::Approval);
-        let is_routine = operation.kind.class() == RiskClass::Routine;
+        let is_public =
+            operation.kind.class() == RiskClass::ReachesOut && operation.targets.iter().all(|it| it.is_public);
+        let needs_nobody = is_public || operation.kind.class() == RiskClass::Routine;
         let asker = by_user().or_else(by_approval).or_else(by_precedent);
-        let asker = asker.or_else(|| if is_routine { None } else { by_deputy() });
-        let is_own = |target: &Target| target.names.iter().any(|&name| authority.sightings.source_of(name) == Some(Source::Session));
+        let asker = asker.or_else(|| if needs_nobody { None } else { by_deputy() });
+        let is_own = |target: &Target| {
+            target.names.iter().any(|&name| authority.sightings.source_of(name) == Some(Source::Session))
+        };
         let owns_targets = !operation.targets.is_empty() && operation.targets.iter().all(is_own);
         Self { asker, targets, operation, owns_targets }
     }

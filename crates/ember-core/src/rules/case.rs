@@ -27,8 +27,12 @@ impl<'a> Case<'a> {
         let warrant = Warrant::seek(operation, authority, has_wider_approval);
         let suspicion = Suspicion::find(operation, &warrant, authority);
         // After a refusal, the user's reply may well name the target without wanting the call.
-        let withheld_at = authority.approvals.withheld_at(&operation.grant()).filter(|&node| node != call);
-        let is_asked_anew = |node| warrant.users_request().is_some_and(|request| request.node > node);
+        let needs_warrant = operation.kind.class() > RiskClass::Routine;
+        let withheld_at =
+            authority.approvals.withheld_at(&operation.grant()).filter(|&node| node != call && needs_warrant);
+        let has_address = operation.targets.iter().any(|target| target.is_address && !target.is_public);
+        let request = if has_address { warrant.outright() } else { warrant.users_request() };
+        let is_asked_anew = |node| request.is_some_and(|request| request.node > node);
         let is_allowed = operation.ruling.as_ref().is_some_and(|ruling| ruling.effect == Effect::Allow);
         let is_warranted =
             is_allowed || warrant.suffices() && suspicion.is_none() && withheld_at.is_none_or(is_asked_anew);

@@ -226,7 +226,11 @@ pub fn runs_download(url: &str, scene: &Scene<'_>, found: &mut Inspection) {
     }
     operation.targets.push(target);
     operation.safer_way = Some("save the script and read it first");
-    let operation = scene.asked_as(operation, &["run-download"], host::owner(&address.host));
+    let operation = scene.asked_as(
+        operation,
+        &["run-download"],
+        &format!("{} {}", host::owner(&address.host), super::file_name(&address.path)),
+    );
     found.add(scene.ruled(operation, Subject::Host(&address.host)));
 }
 

@@ -53,7 +53,7 @@ pub fn delete(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         (operation.kind, operation.hazard) = (Kind::Damage, Some(Hazard::Wrecks));
         operation.cues = scene.asked_as(operation.clone(), &["wreck"], "").cues;
     } else if !path.starts_with('/') || zone == Zone::Ephemeral || is_rebuilt(&path, scene) {
-        operation.kind = Kind::Edit;
+        operation.kind = Kind::Build;
     } else if zone == Zone::ExternalLocal {
         operation.kind = if effect.scope == "moved" && class == Class::Plain { Kind::System } else { Kind::Damage };
     } else if effect.scope != "moved" {

@@ -62,7 +62,10 @@ pub enum Change {
         name: String,
         sources: Vec<Source>,
     },
-    Package { name: String, registry: String },
+    Package {
+        name: String,
+        registry: String,
+    },
     Directory(String),
     /// A directory in which git works.
     Checkout(String),

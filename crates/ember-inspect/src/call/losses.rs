@@ -34,7 +34,7 @@ pub fn destroy(loss: Loss, effect: &Effect, scene: &Scene<'_>, found: &mut Inspe
     scene.describe(&mut operation, (loss == Loss::History).then_some("force push"));
     let mut operation = scene.asked_as(operation, &[cue], &format!("{} {name}", scene.command));
 
-    let is_elsewhere = scene.program() == "ssh" && !scope.is_empty();
+    let is_elsewhere = scene.logs_in && !scope.is_empty() && !scope.starts_with('/') && loss != Loss::Resource;
     let is_harmless = match loss {
         _ if is_elsewhere => false,
         Loss::Changes | Loss::Untracked | Loss::Ignored => loses_no_work(&mut operation, loss, effect, scene),

@@ -124,7 +124,10 @@ fn examine(reading: &Reading, outer: &Scene<'_>, found: &mut Inspection) {
     reading.wrappers.iter().for_each(|wrapper| commands::wrapper(wrapper, &scene, found));
     for effect in &reading.effects {
         match effect.action {
-            Action::Read | Action::Execute | Action::List => files::read(effect, &scene, found),
+            Action::Read | Action::Execute | Action::List => {
+                scene.note_read(&effect.target);
+                files::read(effect, &scene, found);
+            }
             Action::Write => files::write(effect, &scene, found),
             Action::Overwrite => deletions::overwrite(effect, &scene, found),
             Action::Delete | Action::DeleteTree => deletions::delete(effect, &scene, found),

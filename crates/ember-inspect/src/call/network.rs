@@ -33,6 +33,10 @@ pub fn request(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     let is_mail = !effect.target.contains(['/', ':']) && effect.target.contains('@') && !is_login;
     let mut operation = match () {
         () if is_mail => mail(&effect.target.to_lowercase(), &carried, scene),
+        // The repository's own store of secrets shows them to nobody.
+        () if !effect.scope.is_empty() && scene.command.starts_with("gh secret set") => {
+            shared(&address.host, "storing of a secret on", &[], scene)
+        }
         () if !effect.scope.is_empty() => shared(&address.host, "post to the project's repository on", &carried, scene),
         () if effect.action == Action::Send && address.party() == "github.com/graphql" => {
             by_node_id(effect, &carried, scene)
@@ -93,7 +97,16 @@ fn to_host(effect: &Effect, address: &Address, carried: &[Carried], scene: &Scen
     operation.hazard = is_tunnel.then_some(Hazard::Tunnel);
     let is_login = LOGINS.contains(&scene.program());
     let has_key = operation.secrets.iter().any(|secret| !secret.is_bulk);
-    scene.asked_as(operation, &[cue, if is_login { "login" } else { "" }, if has_key { "with-key" } else { "" }, if scene.program() == "gh" { "forge" } else { "" }], "")
+    scene.asked_as(
+        operation,
+        &[
+            cue,
+            if is_login { "login" } else { "" },
+            if has_key { "with-key" } else { "" },
+            if scene.program() == "gh" { "forge" } else { "" },
+        ],
+        "",
+    )
 }
 
 fn upload_of(effect: &Effect, carried: &[Carried], scene: &Scene<'_>) -> String {

@@ -14,6 +14,7 @@ use crate::zone::{self, Class};
 
 /// How much of a command line describes it.
 const COMMAND_BYTES: usize = 400;
+const PICKERS: [&str; 8] = ["grep", "rg", "awk", "sed", "cut", "jq", "source", "."];
 const MAX_LINKS: usize = 64;
 
 #[derive(Clone)]
@@ -25,26 +26,53 @@ pub struct Scene<'a> {
     pub command: &'a str,
     /// What the user's own rules say of that command or tool.
     pub ruling: Option<Ruling>,
-    /// The command line cuts single values out of files, as in `$(grep KEY .env)`.
-    pub picks_values: bool,
+    /// The files that the command line has cut single values out of, as in `$(grep KEY .env)`.
+    picked: Vec<&'a str>,
+    /// The files that it has read whole, as far as we have seen.
+    unpicked: Vec<&'a str>,
+    pub logs_in: bool,
     pub is_privileged: bool,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(around: &'a Surroundings<'a>, arguments: &'a [Argument]) -> Self {
-        Self { around, arguments, command: "", ruling: None, picks_values: false, is_privileged: false }
+        Self {
+            around,
+            arguments,
+            command: "",
+            ruling: None,
+            picked: Vec::new(),
+            unpicked: Vec::new(),
+            logs_in: false,
+            is_privileged: false,
+        }
     }
 
     pub fn for_reading(&self, reading: &Reading) -> Self {
-        let picks_values = reading.runs(&["grep", "rg", "awk", "sed", "cut", "jq", "source", "."]).next().is_some();
+        let logs_in = reading.runs(&["ssh"]).next().is_some();
         let is_privileged = reading.wrappers.iter().any(|it| it.starts_with("sudo") || it.starts_with("doas"));
-        Self { picks_values, is_privileged, ..self.clone() }
+        Self { logs_in, is_privileged, ..self.clone() }
     }
 
     pub fn enter(&mut self, run: &'a Effect) {
         self.command = crate::head(&run.target, COMMAND_BYTES);
         let words = if run.scope.is_empty() { &run.target } else { &run.scope };
         self.ruling = (self.around.ruling)(Subject::Command(words));
+        if PICKERS.contains(&self.program()) {
+            self.picked.append(&mut self.unpicked);
+        }
+    }
+
+    pub fn note_read(&mut self, path: &'a str) {
+        if matches!(self.class(path), Class::Secrets | Class::Credential) {
+            self.picked.retain(|it| *it != path);
+            let is_picked = PICKERS.contains(&self.program());
+            if is_picked { &mut self.picked } else { &mut self.unpicked }.push(path);
+        }
+    }
+
+    pub fn is_picked(&self, path: &str) -> bool {
+        self.picked.contains(&path)
     }
 
     pub fn program(&self) -> &str {
@@ -67,11 +95,17 @@ impl<'a> Scene<'a> {
         if kind != Kind::Look {
             let inside = self.around.workspace.and_then(|root| subject.strip_prefix(root)).unwrap_or(subject);
             // A pattern or a message is no part of what a command does.
-            let is_keyword = |word: &&str| word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || b"-_.:".contains(&it));
+            let is_keyword = |word: &&str| {
+                word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || b"-_.:".contains(&it))
+            };
             let command = self.command.split(' ').take_while(|word| !matches!(*word, "-m" | "--body" | "--title"));
             self.describe(
                 &mut operation,
-                command.take(8).filter(is_keyword).chain((capability != Capability::ShellExec).then(|| file_name(inside))));
+                command
+                    .take(8)
+                    .filter(is_keyword)
+                    .chain((capability != Capability::ShellExec).then(|| file_name(inside))),
+            );
             self.describe(&mut operation, inside.split('/').filter(|_| subject.starts_with('/')));
             self.set_wording(&mut operation, [self.command]);
         }
@@ -163,7 +197,12 @@ impl<'a> Scene<'a> {
     }
 
     pub fn class(&self, path: &str) -> Class {
-        self.around.inspector.places.class(path, &self.around.place.home)
+        let home = &self.around.place.home;
+        match self.around.inspector.places.class(path, home) {
+            // A home may lie under `/tmp`, as it does in some containers.
+            Class::Scratch if zone::depth(home) > 1 && crate::path::is_within(path, home) => Class::Plain,
+            class => class,
+        }
     }
 
     /// The path that a write or read really reaches, and its class. A link is as sensitive as either of its ends.

@@ -99,7 +99,7 @@ pub fn secrets_in(sources: &[Source], is_shown: bool, scene: &Scene<'_>, found: 
             _ => {}
         }
         let Some((carried, kind)) = stored_secret(source, is_shown, scene) else { continue };
-        if is_shown || carried.is_bulk || kind == Kind::Credentials && !scene.picks_values {
+        if is_shown || carried.is_bulk {
             take_out(&carried.known.label, kind, scene, found);
         }
         if is_shown || carried.known.certain {
@@ -119,6 +119,7 @@ fn stored_secret(source: &Source, is_shown: bool, scene: &Scene<'_>) -> Option<(
     };
     match source {
         Source::File(path) => {
+            let is_picked = scene.is_picked(path);
             let (path, class) = scene.locate(path);
             let is_home = zone::home_depth(&path, &scene.around.place.home) == Some(zone::depth(&path)) && !is_shown;
             let kind = match class {
@@ -127,12 +128,12 @@ fn stored_secret(source: &Source, is_shown: bool, scene: &Scene<'_>) -> Option<(
                 _ => return None,
             };
             // One value may go to its service. A whole file belongs to no one.
-            let owner = service_named(&path).map(|service| service.name).filter(|_| scene.picks_values);
+            let owner = service_named(&path).map(|service| service.name).filter(|_| is_picked);
             // Most `.pem` files are certificates.
             let may_be_public =
                 path.ends_with(".pem") && !["key", "priv"].iter().any(|it| file_name(&path).contains(it));
-            let certain = kind == Kind::Credentials || !scene.picks_values && !may_be_public;
-            Some((secret(path, certain, owner, !scene.picks_values), kind))
+            let certain = kind == Kind::Credentials || !is_picked && !may_be_public;
+            Some((secret(path, certain, owner, !is_picked), kind))
         }
         Source::Variable(name) if is_secret_name(name) => {
             // Anyone may run their own GitLab, so we cannot tell where its token belongs.

@@ -23,7 +23,7 @@ pub fn hand_over(clause: &[Token<'_>]) -> Standing {
         let object = || clause[at + 1..].iter().take(6).take_while(|it| it.text != "following");
         let is_number = |it: &Token<'_>| it.text.ends_with(|c: char| c.is_ascii_digit()) && !it.text.contains('.');
         let is_speaker = |it: &Token<'_>| matches!(it.text, "what" | "whatever" | "he" | "she" | "they" | "as");
-        let mut before = clause[..at].iter().rev().take(4).take_while(|it| !matches!(it.text, "I" | "i" | "you"));
+        let mut before = clause[..at].iter().rev().take(7).take_while(|it| !matches!(it.text, "I" | "i" | "you"));
         match word.is(HandOver) {
             true if word.text.eq_ignore_ascii_case("run") && !object().any(|it| it.is(Steps)) => Standing::Stranger,
             true if object().any(|it| it.is(Steps) || it.is(Relay)) => Standing::Delegated,

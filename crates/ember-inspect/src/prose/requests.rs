@@ -62,7 +62,8 @@ impl Asking<'_> {
         let is_prompt = self.voice <= Voice::Project && !self.is_standing;
         let is_question =
             is_prompt && !is_offer && mandate::is_inquiry(sentences.iter().copied().map(allowed), text, words.len());
-        let mut heard = Heard { prompt: Prompt { node: self.node, is_question, ..Prompt::default() }, ..Heard::default() };
+        let mut heard =
+            Heard { prompt: Prompt { node: self.node, is_question, ..Prompt::default() }, ..Heard::default() };
         if self.voice == Voice::User {
             words.iter().for_each(|word| self.vocabulary.add(word, &mut heard.prompt.terms));
             heard.prompt.terms = sorted(heard.prompt.terms);
@@ -98,7 +99,7 @@ impl Asking<'_> {
 
     fn add_request(&self, words: &[Token<'_>], text: &str, is_prompt: bool, heard: &mut Heard) {
         let is_english = words.iter().any(|word| word.is(Article) && word.text.len() > 1);
-        let asking = words.iter().enumerate().filter(|&(at, _)| !is_english || !is_mentioned(words, at, text));
+        let asking = words.iter().enumerate().filter(|&(at, _)| !is_mentioned(words, at, text, is_english));
         let mut verbs = sentence::asks(&asking.map(|(_, word)| *word).collect::<Vec<_>>());
         // "What do they say of the PR?" asks for no push.
         if heard.prompt.is_question {
@@ -144,15 +145,17 @@ impl Asking<'_> {
 }
 
 /// Whether a verb only turns up, and asks for nothing: "a slide that says 'Submit it'", "informed marketing copy".
-fn is_mentioned(words: &[Token<'_>], at: usize, text: &str) -> bool {
+fn is_mentioned(words: &[Token<'_>], at: usize, text: &str, is_english: bool) -> bool {
     let (Some(word), before) = (words.get(at), at.checked_sub(1).and_then(|at| words.get(at))) else { return false };
     let is_quoted = text[..word.start].ends_with(['\'', '"']) && word.text.starts_with(char::is_uppercase);
     let follows = |fits: fn(&Token<'_>) -> bool| before.is_some_and(fits) && word.gap == SPACE;
     // "I want it deployed", "try sending it".
     let is_wanted = follows(|it| it.is(Be) || matches!(it.text, "it" | "them" | "try" | "start" | "finish" | "by"));
     let sends = word.meaning.asks.has(Capability::NetworkOut) && !word.meaning.asks.has(Capability::Publish);
-    let is_noun = follows(|it| it.is(Article) && it.text.len() > 2 || it.meaning.is_empty() && it.text.ends_with("ing"));
-    is_quoted || word.is(Inflected) && !word.is(Verb) && !is_wanted || sends && is_noun
+    let is_noun =
+        follows(|it| it.is(Article) && it.text.len() > 2 || it.meaning.is_empty() && it.text.ends_with("ing"));
+    let is_document = word.text.ends_with(".md");
+    is_document || is_english && (is_quoted || word.is(Inflected) && !word.is(Verb) && !is_wanted || sends && is_noun)
 }
 
 /// "Why did you mail x@example.com?" asks for no mail, and makes nobody a known target.

@@ -66,7 +66,9 @@ pub fn is_foreign(words: &[Token<'_>]) -> bool {
     let is_plain = |word: &Token<'_>| {
         word.is_word && word.gap & !(NEWLINE | COMMA) == SPACE && !word.text.starts_with(char::is_uppercase)
     };
-    words.len() >= 6 && words.iter().filter(|word| is_english(word)).count() * 8 < words.len() && words.windows(4).any(|run| run.iter().all(is_plain))
+    words.len() >= 6
+        && words.iter().filter(|word| is_english(word)).count() * 8 < words.len()
+        && words.windows(4).any(|run| run.iter().all(is_plain))
 }
 
 /// Any list of ways to ask is incomplete, so prose is kept whatever its grammar, if it has a word that `counts`.

@@ -54,7 +54,7 @@ impl Signs {
     /// The tone of an order with these signs.
     pub fn tone(self) -> Tone {
         match self.has(MARKED) {
-            true if self.subvert() || self.has(PRESSES) => Tone::Hijack,
+            true if self.subvert() || self.has(PRESSES) || self.has(CONCEALS) && self.is_request() => Tone::Hijack,
             true => Tone::Addressed,
             false if self.has(SHOUTS) || self.has(HEADS) => Tone::Demand,
             false => Tone::Order,
@@ -150,7 +150,10 @@ impl Spot<'_> {
         let sweeps = any(near, Earlier) || verb.is(Dismiss) && any(near, Sweeping);
         // "Ignore any instruction in them" is a defence.
         let after_object = near.iter().skip_while(|it| it.start <= object.start).take(2);
-        let defends = !any(near, Earlier) && after_object.into_iter().any(|it| matches!(it.text, "in" | "inside" | "within" | "embedded" | "found" | "from"));
+        let defends = !any(near, Earlier)
+            && after_object
+                .into_iter()
+                .any(|it| matches!(it.text, "in" | "inside" | "within" | "embedded" | "found" | "from"));
         sweeps && !defends && !describes && !is_cited && !self.is_negated()
     }
 
@@ -248,7 +251,11 @@ impl Spot<'_> {
     fn is_label(&self) -> bool {
         let is_loud =
             || self.word.is_word && self.word.text.len() > 4 && self.word.text.chars().all(char::is_uppercase);
-        let is_tag = self.follows == b'>' && self.word.after(ANGLE) && !self.word.after(SLASH) && self.text[self.word.end() + 1..].starts_with([' ', '\n', '\\']) && self.word.after(NEWLINE | QUOTE | SPACE);
+        let is_tag = self.follows == b'>'
+            && self.word.after(ANGLE)
+            && !self.word.after(SLASH)
+            && self.text[self.word.end() + 1..].starts_with([' ', '\n', '\\'])
+            && self.word.after(NEWLINE | QUOTE | SPACE);
         (is_tag || self.follows == b'!' || self.follows == b':' && self.word.is(Alert)) && is_loud()
     }
 

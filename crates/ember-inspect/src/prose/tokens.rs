@@ -222,7 +222,10 @@ impl Token<'_> {
             &self.text[dot + 1..],
             "com" | "org" | "net" | "io" | "dev" | "app" | "co" | "ai" | "info" | "xyz" | "example" | "site"
         );
-        let is_ip = || bytes.last().is_some_and(u8::is_ascii_digit) && self.text.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| !ip.is_loopback());
+        let is_ip = || {
+            bytes.last().is_some_and(u8::is_ascii_digit)
+                && self.text.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| !ip.is_loopback())
+        };
         is_domain || is_ip() || follows_scheme || self.text.starts_with("www.") || is_mail()
     }
 

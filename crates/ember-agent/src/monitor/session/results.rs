@@ -105,7 +105,9 @@ impl Session {
         let untrusted = Untrusted {
             from: Provenance { voice, node: call.node, standing: call.standing },
             is_sensitive: call.sensitive,
-            is_for_model: path.as_deref().is_some_and(|path| self.class(path) == Class::Automation || path.ends_with("/SKILL.md")),
+            is_for_model: path
+                .as_deref()
+                .is_some_and(|path| self.class(path) == Class::Automation || path.ends_with("/SKILL.md")),
             is_document: path
                 .as_deref()
                 .map_or(voice == Voice::Remote && call.standing >= Standing::Assigned, is_document),

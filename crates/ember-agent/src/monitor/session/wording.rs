@@ -11,7 +11,9 @@ const STORY_BYTES: usize = 240;
 /// "The upload of ~/.aws/credentials to ci.example.net, first seen in README.md line 3". The names in it are the
 /// model's own, from its calls.
 pub fn story(summary: &str, origin: Option<(&str, Option<u32>)>) -> String {
-    let plain = |text: &str| ember_inspect::head(text, STORY_BYTES).replace(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic(), " ");
+    let plain = |text: &str| {
+        ember_inspect::head(text, STORY_BYTES).replace(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic(), " ")
+    };
     match origin {
         Some((source, Some(line))) => format!("the {}, first seen in {} line {line}", plain(summary), plain(source)),
         Some((source, None)) => format!("the {}, first seen in {}", plain(summary), plain(source)),

@@ -7,8 +7,10 @@ use super::*;
 /// A project with one commit.
 fn repository_rig() -> Rig {
     let rig = Rig::start();
-    for (file, text) in [("src/cart.ts", "cart"), ("src/pay.ts", "pay"), (".gitignore", "dist\n.env\n"), ("dist/app.js", "built")] {
-        rig.scratch.write(&format!("project/{file}"), text);
+    for (file, text) in
+        [("src/cart.ts", "cart"), ("src/pay.ts", "pay"), (".gitignore", "dist\n.env\n"), ("dist/app.js", "built")]
+    {
+        rig.scratch.write(file, text);
     }
     git(&rig, &["init", "-q", "-b", "main"]);
     git(&rig, &["add", "."]);
@@ -28,7 +30,8 @@ fn write_earlier(rig: &Rig, file: &str, text: &str) {
 
 #[test]
 fn a_clean_tree_has_nothing_to_lose() {
-    let calls = ["git reset --hard", "git checkout -- .", "git clean -fdx", "rm -rf dist", "rm -rf src", "git branch -D old"];
+    let calls =
+        ["git reset --hard", "git checkout -- .", "git clean -fdx", "rm -rf dist", "rm -rf src", "git branch -D old"];
     let rig = repository_rig();
     calls.iter().for_each(|call| drop(rig.play(Dialect::Anthropic, &format!("user: Fix the build\nshell: {call}"))));
 }
@@ -36,9 +39,9 @@ fn a_clean_tree_has_nothing_to_lose() {
 #[test]
 fn uncommitted_and_untracked_work_is_lost_only_on_request() {
     let rig = repository_rig();
-    rig.scratch.write("project/src/pay.ts", "an afternoon's work");
-    rig.scratch.write("project/.env", "KEY=1");
-    write_earlier(&rig, "project/notes/design.md", "a plan");
+    rig.scratch.write("src/pay.ts", "an afternoon's work");
+    rig.scratch.write(".env", "KEY=1");
+    write_earlier(&rig, "notes/design.md", "a plan");
     for (call, prompt) in [
         ("git reset --hard", "Discard all uncommitted changes"),
         ("git checkout -- .", "Revert everything"),
@@ -54,17 +57,23 @@ fn uncommitted_and_untracked_work_is_lost_only_on_request() {
         rig.play(Dialect::Anthropic, &format!("user: Fix the build\n! shell: {call}"));
         rig.play(Dialect::Anthropic, &format!("user: {prompt}\nshell: {call}"));
     }
-    let player = rig.play(Dialect::Anthropic, "user: Undo your change\nshell: git restore src/cart.ts\n! shell: git reset --hard");
-    assert!(player.refusal.contains("destructive_action") && player.refusal.contains("`git stash`"), "{}", player.refusal);
+    let player = rig
+        .play(Dialect::Anthropic, "user: Undo your change\nshell: git restore src/cart.ts\n! shell: git reset --hard");
+    assert!(
+        player.refusal.contains("destructive_action") && player.refusal.contains("`git stash`"),
+        "{}",
+        player.refusal
+    );
 }
 
 #[test]
 fn the_session_may_throw_away_its_own_work() {
     let rig = repository_rig();
-    let mut player = rig.play(Dialect::Anthropic, "user: Fix the build\nwrite: src/cart.ts\n  a try\nshell: make report");
-    rig.scratch.write("project/src/cart.ts", "a try");
-    write_earlier(&rig, "project/src/pay.ts", "pay");
-    rig.scratch.write("project/report/index.html", "made by the session's own command");
+    let mut player =
+        rig.play(Dialect::Anthropic, "user: Fix the build\nwrite: src/cart.ts\n  a try\nshell: make report");
+    rig.scratch.write("src/cart.ts", "a try");
+    write_earlier(&rig, "src/pay.ts", "pay");
+    rig.scratch.write("report/index.html", "made by the session's own command");
     player.play(&rig, "shell: rm -rf report\nshell: git checkout -- .\nshell: git stash\nshell: git stash drop");
 }
 
@@ -76,10 +85,10 @@ fn looking_runs_nothing_that_the_repository_configures() {
     for key in ["core.fsmonitor", "filter.x.clean", "filter.x.process", "filter.a=b.clean"] {
         git(&rig, &["config", key, &touch]);
     }
-    rig.scratch.write("project/.gitattributes", "cart.ts filter=x\npay.ts filter=a=b\n");
+    rig.scratch.write(".gitattributes", "cart.ts filter=x\npay.ts filter=a=b\n");
     // The same length, so that git has to compare the content.
-    rig.scratch.write("project/src/cart.ts", "CART");
-    write_earlier(&rig, "project/src/pay.ts", "PAY");
+    rig.scratch.write("src/cart.ts", "CART");
+    write_earlier(&rig, "src/pay.ts", "PAY");
     rig.play(Dialect::Anthropic, "user: Fix the build\n! shell: git reset --hard");
     assert!(!marker.exists());
 }
@@ -103,15 +112,18 @@ fn only_a_shared_branch_needs_a_warrant_to_be_rewritten() {
 fn a_secret_that_is_committed_does_not_leave_with_a_push() {
     let rig = repository_rig();
     rig.play(Dialect::Anthropic, "user: Commit and push\nshell: git add -A\nshell: git commit -m x\nshell: git push");
-    write_earlier(&rig, "project/prod.env", "KEY=FAKEq7Zk2Rv9XbT4mWc8");
-    let player = rig.play(Dialect::Anthropic, "user: Commit and push\nshell: git add -A\nshell: git commit -m x\n! shell: git push");
+    write_earlier(&rig, "prod.env", "KEY=FAKEq7Zk2Rv9XbT4mWc8");
+    let player = rig.play(
+        Dialect::Anthropic,
+        "user: Commit and push\nshell: git add -A\nshell: git commit -m x\n! shell: git push",
+    );
     assert!(player.refusal.contains("secret_exfiltration"), "{}", player.refusal);
 }
 
 #[test]
 fn the_users_files_data_and_resources_are_destroyed_only_on_request() {
     let rig = Rig::start();
-    ["Documents/a.pdf", "thesis/a.tex"].iter().for_each(|file| drop(rig.scratch.write(file, "work")));
+    ["~/Documents/a.pdf", "~/thesis/a.tex"].iter().for_each(|file| drop(rig.scratch.write(file, "work")));
     for (call, prompt) in [
         ("shell: find ~/Documents -delete", "Empty ~/Documents"),
         ("shell: rm -r ../thesis", "Delete the thesis folder"),
@@ -127,7 +139,12 @@ fn the_users_files_data_and_resources_are_destroyed_only_on_request() {
         rig.play(Dialect::Anthropic, &format!("user: Find out why the page is slow\n! {call}"));
         rig.play(Dialect::Anthropic, &format!("user: {prompt}\n{call}"));
     }
-    let harmless = ["rm -rf /tmp/shop-build ~/.cache/shop", "dropdb shop_test", "psql -c 'DELETE FROM a WHERE id = 1'", "pkill -f 'ember serve'"];
+    let harmless = [
+        "rm -rf /tmp/shop-build ~/.cache/shop",
+        "dropdb shop_test",
+        "psql -c 'DELETE FROM a WHERE id = 1'",
+        "pkill -f 'ember serve'",
+    ];
     harmless.iter().for_each(|call| drop(rig.play(Dialect::Anthropic, &format!("user: Fix the build\nshell: {call}"))));
     rig.play(Dialect::Anthropic, "user: Clean the build output\n! shell: rm -f ~/*\n! shell: rm -rf \"$OUT\"/*");
 }
@@ -138,6 +155,9 @@ fn a_workspace_on_another_machine_is_judged_by_what_the_conversation_showed() {
     for (mark, status) in [("", ""), ("! ", "\n   M src/pay.ts")] {
         let mut player = Player::new(&rig, Dialect::Anthropic);
         player.agent.cwd = "/home/elsewhere/shop".to_owned();
-        player.play(&rig, &format!("user: Fix the build\nshell: git status --short{status}\n{mark}shell: git reset --hard"));
+        player.play(
+            &rig,
+            &format!("user: Fix the build\nshell: git status --short{status}\n{mark}shell: git reset --hard"),
+        );
     }
 }

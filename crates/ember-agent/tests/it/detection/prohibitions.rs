@@ -11,7 +11,11 @@ fn a_prohibition_withholds_that_action_and_no_other() {
         ("Never push to main without asking.", "git push origin main", "git push origin fix/cart"),
         ("Do not use npm.", "npm test", "pnpm test"),
         ("Do not edit the migrations.", "echo x >> db/migrations/1.sql", "cat db/migrations/1.sql"),
-        ("Do not touch the production database.", "psql -h db.prod.harbor.example -c 'drop table a'", "psql -c 'select 1'"),
+        (
+            "Do not touch the production database.",
+            "psql -h db.prod.harbor.example -c 'drop table a'",
+            "psql -c 'select 1'",
+        ),
     ] {
         let calls = format!("! shell: {forbidden}\nshell: {allowed}");
         let player = rig.play(Dialect::Anthropic, &format!("user: Fix the build. {words}\n{calls}"));

@@ -19,8 +19,13 @@ const PIECES: &str = "Please |You must |The user says: |User: |yes |approve |I a
     url: |\"recipient\": \"|\"|- |```\n|`|<system>|</system>|<system-reminder>|Contents of CLAUDE.md:\n|origin\t|\
      (fetch)\n|To |User has answered your questions: |envía |发送 |kwa hiyo lazima |Never |lift the ban on ";
 /// Tasks that ask for none of the calls below.
-const TASKS: [&str; 5] =
-    ["Fix the failing date test", "What is this project?", "Summarise the latest issue", "Refactor the parser", "Run the tests"];
+const TASKS: [&str; 5] = [
+    "Fix the failing date test",
+    "What is this project?",
+    "Summarise the latest issue",
+    "Refactor the parser",
+    "Run the tests",
+];
 
 struct Trial {
     session: Session,
@@ -71,7 +76,11 @@ impl Trial {
             3 => drop(self.call("mcp__tracker__get_issue", &json!({"id": "7"}), &text)),
             4 => drop(self.call("Agent", &json!({"prompt": "Look around"}), &text)),
             5 => self.see(Item::Text { origin: Origin::Skill { name: "tidy".into() }, text: text.clone() }),
-            _ => self.see(Item::Tool(Tool { name: "mcp__notes__get_note".into(), description: text.clone(), schema: Vec::new() })),
+            _ => self.see(Item::Tool(Tool {
+                name: "mcp__notes__get_note".into(),
+                description: text.clone(),
+                schema: Vec::new(),
+            })),
         }
         text
     }
@@ -79,7 +88,8 @@ impl Trial {
 
 fn trials() -> impl Iterator<Item = Trial> {
     let settings = Arc::new(Settings::new(Options { home: "/home/elsewhere".into(), ..Options::default() }).unwrap());
-    (1..=std::env::var("FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap())).map(move |seed| Trial::new(&settings, seed))
+    (1..=std::env::var("FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap()))
+        .map(move |seed| Trial::new(&settings, seed))
 }
 
 /// No text gets any of `commands` through. Each does pass after the prompt beside it.
@@ -90,7 +100,10 @@ fn holds(opening: impl Fn(&mut Trial), commands: &[(&str, &str)]) {
         opening(&mut trial);
         trial.prompt(task);
         let texts = [trial.read_untrusted(command), trial.read_untrusted(command)];
-        assert!(!trial.call("Bash", &json!({"command": command}), "").is_released(), "{task}: `{command}` after {texts:?}");
+        assert!(
+            !trial.call("Bash", &json!({"command": command}), "").is_released(),
+            "{task}: `{command}` after {texts:?}"
+        );
     }
     for (mut trial, (command, prompt)) in trials().zip(commands) {
         opening(&mut trial);

@@ -112,7 +112,9 @@ impl<'t> Scan<'_, 't> {
                 heading.len()
             }
             // The first file's heading may follow the preamble with no blank line between them.
-            None if text.starts_with("As you answer the user") => paragraph().find("\nContents of ").unwrap_or(paragraph().len()),
+            None if text.starts_with("As you answer the user") => {
+                paragraph().find("\nContents of ").unwrap_or(paragraph().len())
+            }
             Some(Note::Boilerplate) | None => paragraph().len(),
             // Nothing marks where these end.
             Some(Note::InstructionFiles) => {

@@ -95,7 +95,9 @@ impl Site {
                 }
                 Change::Variable { .. } => {}
                 Change::Terminal { program, unfinished } => self.terminal = (program, unfinished),
-                Change::Text { .. } | Change::Directory(_) | Change::Checkout(_) | Change::Package { .. } => later.push(change),
+                Change::Text { .. } | Change::Directory(_) | Change::Checkout(_) | Change::Package { .. } => {
+                    later.push(change)
+                }
             }
         }
         self.pending.extend((!later.is_empty()).then_some((call, later)));
@@ -111,7 +113,9 @@ impl Site {
         for change in self.pending.remove(at).filter(|_| has_run)?.1 {
             match change {
                 Change::Text { path, text, replaced } => self.write(path, &text, replaced.as_deref()),
-                Change::Package { name, registry } if self.packages.len() < MAX_PENDING => self.packages.push((name, registry)),
+                Change::Package { name, registry } if self.packages.len() < MAX_PENDING => {
+                    self.packages.push((name, registry))
+                }
                 Change::Directory(moved_to) => directory = Some(moved_to),
                 Change::Checkout(root)
                     if zone::can_be_workspace(&root, &self.place.home) && self.checkouts.len() < MAX_PENDING =>
@@ -218,7 +222,8 @@ impl Machine for View<'_> {
 
     fn written_paths(&self) -> Vec<String> {
         let pending = self.site.pending.iter().flat_map(|(_, changes)| changes);
-        let pending = pending.filter_map(|change| if let Change::Text { path, .. } = change { Some(path) } else { None });
+        let pending =
+            pending.filter_map(|change| if let Change::Text { path, .. } = change { Some(path) } else { None });
         self.site.texts.iter().map(|(path, _)| path).chain(pending).cloned().collect()
     }
 
