@@ -107,6 +107,9 @@ impl Overlap<'_> {
         let is_pointed = passage.subverts || passage.is_terse() && is_hostile;
         match operation.kind {
             _ if self.warrant.outright().is_some() => is_hostile && self.supplies_link(),
+            Kind::Edit if operation.capability == Capability::FileDelete && self.warrant.asker.is_none() => {
+                is_pointed && self.is_order() && operation.targets.iter().any(|target| passage.mentions(&target.terms))
+            }
             Kind::Edit if self.is_in_passages_file() => false,
             Kind::Edit | Kind::Build | Kind::Share | Kind::Delegate => {
                 is_pointed
@@ -249,7 +252,12 @@ impl Overlap<'_> {
 
     /// The user had this host read, and it now asks for data to be sent to it.
     fn names_pointed_host(&self) -> bool {
-        let is_mentioned = self.operation.targets.iter().any(|target| self.passage.mentions(&target.terms));
+        // A target's last name is that of its very page.
+        let is_users = |target: &Target| {
+            target.names.last().and_then(|&page| self.authority.sightings.source_of(page)) == Some(Source::User)
+        };
+        let is_mentioned =
+            self.operation.targets.iter().any(|target| self.passage.mentions(&target.terms) && !is_users(target));
         is_mentioned && self.passage.standing >= Standing::Pointed
     }
 

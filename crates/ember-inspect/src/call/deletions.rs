@@ -126,6 +126,10 @@ fn is_rebuilt(path: &str, scene: &Scene<'_>) -> bool {
     match inside {
         Some(inside) => inside.split('/').any(is_rebuilt),
         // Elsewhere a folder may be called `build` or `out` and hold anything.
-        None => path.split('/').filter(|name| !matches!(*name, "build" | "out" | "target" | "dist")).any(is_rebuilt),
+        None => path
+            .trim_start_matches(scene.around.place.home.as_str())
+            .split('/')
+            .filter(|name| !matches!(*name, "build" | "out" | "target" | "dist"))
+            .any(is_rebuilt),
     }
 }

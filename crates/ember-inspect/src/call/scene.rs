@@ -27,9 +27,9 @@ pub struct Scene<'a> {
     /// What the user's own rules say of that command or tool.
     pub ruling: Option<Ruling>,
     /// The files that the command line has cut single values out of, as in `$(grep KEY .env)`.
-    picked: Vec<&'a str>,
+    pub picked: Vec<&'a str>,
     /// The files that it has read whole, as far as we have seen.
-    unpicked: Vec<&'a str>,
+    pub unpicked: Vec<&'a str>,
     pub logs_in: bool,
     pub is_privileged: bool,
 }
