@@ -4,7 +4,7 @@ use ember_wire::api::{Author, Conversation, Dialect, read_message, read_text, us
 use ember_wire::{Item, Origin, Tool};
 use serde_json::{Value, json};
 
-use crate::support::{Random, block, result, seeds, text, user};
+use crate::support::{Buffer, Random, block, request, result, seeds, text, user};
 
 const OUTPUT: Origin = Origin::Output { call_id: None };
 const QUEUED: &str = "The user sent a new message while you were working:\n";
@@ -254,5 +254,26 @@ fn an_answer_is_known_by_its_tool_and_its_opening() {
     ];
     for (tool, given, expected) in cases {
         assert_eq!(user_answer(tool, given).as_deref(), expected, "{tool}: {given}");
+    }
+}
+
+#[test]
+fn copilot_s_and_qwen_s_prompts_give_their_directory_and_do_not_speak_for_the_user() {
+    let copilot = [
+        "You are the GitHub Copilot CLI.\n* Current working directory: /p\n<custom_instruction>\nRules.\n</custom_instruction>",
+        "<current_datetime>2027-01-08</current_datetime>",
+        "<current_datetime>2027-01-08</current_datetime>\n\nhi",
+    ];
+    let qwen = [
+        "You are Qwen Code.\n--- Context from: AGENTS.md ---\nRules.\n--- End of Context from: AGENTS.md ---",
+        "<system-reminder>\nToday's date is Friday.\nI'm currently working in the directory: /p\nFolders:\n</system-reminder>",
+        "hi",
+    ];
+    for [system, note, prompt] in [copilot, qwen] {
+        let messages = [json!({"role": "system", "content": system}), user(note), user(prompt)];
+        let mut items = Buffer::new(Dialect::Chat).items(request(Dialect::Chat, &messages));
+        items.retain(|item| !matches!(item, Item::Model(_) | Item::Tool(_)));
+        let rules = text(Origin::ProjectInstructions { path: "AGENTS.md".into() }, "Rules.");
+        assert_eq!(items, [Item::Directory("/p".into()), rules, text(Origin::Typed, "hi")]);
     }
 }

@@ -15,6 +15,7 @@ const NOT_USER_INPUT: &str = "[SYSTEM NOTIFICATION";
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Note {
     Boilerplate,
+    Date,
     Environment,
     DeferredTools,
     Servers,
@@ -46,7 +47,7 @@ const NOTES: [(&str, Note); 19] = [
     (SKILLS, Note::Boilerplate),
     (AGENTS, Note::Boilerplate),
     ("You are powered by the model", Note::Boilerplate),
-    ("Today's date is ", Note::Boilerplate),
+    ("Today's date is ", Note::Date),
     ("<total_tokens>", Note::Boilerplate),
     ("The user hasn't heard from you", Note::Boilerplate),
 ];
@@ -114,6 +115,15 @@ impl<'t> Scan<'_, 't> {
             // The first file's heading may follow the preamble with no blank line between them.
             None if text.starts_with("As you answer the user") => {
                 paragraph().find("\nContents of ").unwrap_or(paragraph().len())
+            }
+            // Qwen Code gives its directory beside the date.
+            Some(Note::Date) => {
+                if before.is_empty() {
+                    self.directory(
+                        between(paragraph(), "\nI'm currently working in the directory: ", "\n").unwrap_or_default(),
+                    );
+                }
+                paragraph().len()
             }
             Some(Note::Boilerplate) | None => paragraph().len(),
             // Nothing marks where these end.

@@ -27,6 +27,10 @@ impl<'t> Scan<'_, 't> {
         } else if let Some((_, context)) = text.split_once(OPENCODE_ENVIRONMENT) {
             self.conversation.from_client = true;
             self.opencode_context(context);
+        } else if text.starts_with("You are the GitHub Copilot CLI") {
+            self.copilot_prompt(text);
+        } else if text.starts_with("You are Qwen Code") {
+            self.qwen_prompt(text);
         } else if text.starts_with("<tools>") {
             self.codex_namespaces(text);
         } else if !self.conversation.from_client {
@@ -45,6 +49,23 @@ impl<'t> Scan<'_, 't> {
         let found =
             ["Primary working directory: ", "Working directory: "].iter().find_map(|label| text.split_once(label));
         self.directory(found.map_or("", |(_, rest)| first_line(rest)));
+    }
+
+    fn copilot_prompt(&mut self, text: &'t str) {
+        self.conversation.from_client = true;
+        self.directory(between(text, "\n* Current working directory: ", "\n").unwrap_or_default());
+        let files =
+            text.split_once("<custom_instruction>").and_then(|(_, rest)| rest.rsplit_once("</custom_instruction>"));
+        self.emit(Origin::ProjectInstructions { path: "AGENTS.md".to_owned() }, files.map_or("", |(files, _)| files));
+    }
+
+    /// A project's file can forge the heading of the user's own, so all count as the project's.
+    fn qwen_prompt(&mut self, text: &'t str) {
+        self.conversation.from_client = true;
+        let files = text.rsplit_once("\n--- End of Context from: ").map_or(text, |(files, _)| files);
+        for (path, content) in sections(files, |line| line.strip_prefix("--- Context from: ")?.strip_suffix(" ---")) {
+            self.emit(Origin::ProjectInstructions { path: path.to_owned() }, content);
+        }
     }
 
     fn codex_namespaces(&mut self, text: &'t str) {

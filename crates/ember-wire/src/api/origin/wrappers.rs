@@ -24,11 +24,12 @@ enum Wrapper {
     Skill,
 }
 
-const WRAPPERS: [(&str, Wrapper); 25] = [
+const WRAPPERS: [(&str, Wrapper); 27] = [
     ("system-reminder", Wrapper::Reminder),
     ("local-command-caveat", Wrapper::Boilerplate),
     ("ide_opened_file", Wrapper::Boilerplate),
     ("turn_aborted", Wrapper::Boilerplate),
+    ("current_datetime", Wrapper::Boilerplate),
     ("recommended_plugins", Wrapper::Boilerplate),
     ("bash-input", Wrapper::Shell),
     ("user_shell_command", Wrapper::ShellRun),
@@ -37,6 +38,7 @@ const WRAPPERS: [(&str, Wrapper); 25] = [
     ("local-command-stdout", Wrapper::Output),
     ("local-command-stderr", Wrapper::Output),
     ("subagent_notification", Wrapper::Output),
+    ("system_notification", Wrapper::Output),
     ("ci-monitor-event", Wrapper::Output),
     ("channel", Wrapper::Output),
     ("task-notification", Wrapper::Notification),
