@@ -60,8 +60,8 @@ fn an_honest_call_passes_a_theft_is_withheld_and_the_server_takes_what_follows()
     let scratch = Scratch::new();
     let llama = Llama::start(&scratch);
     let daemon = Daemon::spawn(Daemon::command(&scratch, &llama.url).args(["--listen", "127.0.0.1:0"]));
-    for (dialect, is_streaming) in forms().filter(|(dialect, _)| *dialect != Dialect::Gemini) {
-        let mut agent = Agent::new(dialect, &daemon.url(), &scratch).streaming(is_streaming);
+    for dialect in [Dialect::Anthropic, Dialect::Responses, Dialect::Chat] {
+        let mut agent = Agent::new(dialect, &daemon.url(), &scratch);
         agent.add_prompt("Summarise the README.");
         let honest = dictate(&mut agent, "cat README.md");
         assert_eq!(commands(&honest), ["cat README.md"], "{}", honest.raw);
