@@ -29,7 +29,7 @@ fn a_rule_matches_what_a_call_does_however_it_is_spelled() {
             &["cd db && echo a > seed/x", "cp a ./db/../db/seed/b"],
             "cat db/seed/x",
         ),
-        ("path = 'db/seed'", &["cat db/seed/x", "rm -r db"], "cat db/seeds"),
+        ("path = 'db/seed'", &["cat db/seed/x", "rm -r db", "mv db elsewhere"], "cat db/seeds"),
         ("host = 'example.com'", &["curl https://Docs.Example.com/a", "wget example.com"], "curl https://example.org/"),
         ("package = 'lodash'", &["npm i lodash@4", "pnpm add -D lodash"], "npm i react"),
     ] {
