@@ -49,6 +49,10 @@ impl Bookmarks {
     pub fn save(&self, transcript: &Transcript) -> anyhow::Result<()> {
         let (path, position) = (transcript.path.clone(), transcript.position);
         let mark = Bookmark { version: VERSION, check: check(&path, position)?, path, position };
+        // The position is the old file's, and would pass over the start of the new one.
+        if transcript.is_replaced() {
+            return Ok(());
+        }
         files::replace(&self.file(&mark.path), &serde_json::to_vec(&mark)?)
     }
 
@@ -80,4 +84,23 @@ fn check(path: &Path, position: Position) -> io::Result<u64> {
     let mut bytes = vec![0; (position.bytes - start) as usize];
     File::open(path)?.read_exact_at(&mut bytes, start)?;
     Ok(digest(&String::from_utf8_lossy(&bytes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_replaced_before_the_bookmark_is_saved_is_read_from_its_start() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, new] = ["a.jsonl", "new"].map(|name| folder.path().join(name));
+        let bookmarks = Bookmarks::new(&DataDir::locate(Some(folder.path().join("data"))).unwrap(), Observer::Watcher);
+        std::fs::write(&path, "{}\n").unwrap();
+        let mut transcript = bookmarks.open(&path).unwrap();
+        transcript.position = Position { bytes: 3, lines: 1 };
+        std::fs::write(&new, "{ }\n").unwrap();
+        std::fs::rename(&new, &path).unwrap();
+        bookmarks.save(&transcript).unwrap();
+        assert_eq!(bookmarks.open(&path).unwrap().position, Position::default());
+    }
 }

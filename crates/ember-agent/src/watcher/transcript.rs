@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use ember_wire::Item;
@@ -28,6 +29,7 @@ pub struct Transcript {
     pub started_ms: u64,
     pub position: Position,
     reader: Reader,
+    inode: u64,
 }
 
 /// How much has been read.
@@ -53,7 +55,8 @@ pub struct Lines<'a> {
 
 impl Transcript {
     pub fn open(path: &Path) -> io::Result<Self> {
-        if !path.metadata()?.is_file() {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         let mut transcript = Self {
@@ -65,6 +68,7 @@ impl Transcript {
             started_ms: 0,
             position: Position::default(),
             reader: Reader::default(),
+            inode: metadata.ino(),
         };
         let mut head = transcript.lines(Writer::Finished)?;
         while head.transcript.workspace.is_none() && head.transcript.position.lines < HEAD_LINES {
@@ -84,6 +88,11 @@ impl Transcript {
         transcript.is_subagent = transcript.reader.is_subagent();
         transcript.position = Position::default();
         Ok(transcript)
+    }
+
+    /// Whether another file has taken its name since it was opened.
+    pub fn is_replaced(&self) -> bool {
+        self.path.metadata().is_ok_and(|now| now.ino() != self.inode)
     }
 
     /// Goes on from `position`, knowing what a reader that came from the start would know of the thread.
