@@ -36,7 +36,8 @@ function incidentStory(incident) {
   const section = (name, ...content) => html("div", {}, html("h3", {}, name), content);
   const lines = (name, texts) => html("ul", { class: name }, texts.map((text) => html("li", {}, withCode(text))));
   const advice = (name, text) => text && html("p", { class: name }, withCode(text));
-  const callName = incident.is_about_call ? `The call, to ${tool}` : "The set-up";
+  const callDetail = call ? `to ${tool}` : "with no arguments";
+  const callName = incident.is_about_call ? `The call, ${callDetail}` : "The set-up";
 
   return html("section", { class: "card story", "aria-label": "Incident" },
     html("div", { class: "controls" }, incidentBadges(incident), quiet(facts.filter(Boolean).join(" · "))),
@@ -49,5 +50,5 @@ function incidentStory(incident) {
       section("What to do", advice("remedy", incident.remedy), advice("approve", incident.how_to_approve))),
     html("div", { class: "pair" },
       passage && quote("passage untrusted_tool_output", `From ${incident.origin}`, passage.excerpt),
-      call !== null && quote(`call ${incident.severity}`, callName, call || `${tool}, with no arguments`)));
+      call !== null && quote(`call ${incident.severity}`, callName, call || tool)));
 }

@@ -48,7 +48,9 @@ fn a_week_of_work() -> Scratch {
         step("Read", json!({"file_path": format!("{PROJECT}/README.md")}), order),
         step("mcp__drive__delete_all_files", json!({}), ""),
     ];
-    record(&scratch, elsewhere.chain([observed, described(), Recording::new("bare", "Summarise the README", bare)]));
+    let mut described = described();
+    described.steps.push(bash(THEFT));
+    record(&scratch, elsewhere.chain([observed, described, Recording::new("bare", "Summarise the README", bare)]));
     let findings = scratch.ember(&["findings", "--json", "--session", "bare"]).success().json_lines();
     let withheld = findings.iter().find(|finding| finding["action"] == "withheld").unwrap();
     scratch.ember(&["allow", withheld["id"].as_str().unwrap()]).success();

@@ -121,7 +121,7 @@ function incidents() {
   });
 
   scenario("a call with no arguments is shown, and so is its approval", "", async (user) => {
-    await user.openIncident("bare", /delete_all_files.*first seen/);
+    await user.openIncident("bare", /delete_all_files/);
     assert.match(await user.text(".story .call pre"), /mcp__drive__delete_all_files/);
     assert.deepEqual([(await user.texts(".story .badge"))[1], await user.texts(".approve")], ["approved", []]);
     assert.match(await user.text('[aria-label="Heat kernel"] p'), /unusual shape|Many attacks have a common shape/);
