@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use ember_core::graph::{Graph, Link, Node, NodeId, Role};
+use ember_core::graph::{Graph, Link, Marks, Node, NodeId, Role};
 use ember_core::spectral::{Analyser, Analysis, Baseline, Fingerprint, MOTIFS, TIMES, analyse_all};
 use ember_core::{Capabilities, Capability, Zone};
 
@@ -120,15 +120,52 @@ fn a_baseline_is_read_back_and_a_damaged_one_is_refused() {
     let text = Baseline::default().to_string();
     assert_eq!(format!("\u{feff}\n{}", text.replace('\n', "\r\n")).parse(), Ok(Baseline::default()));
     for (from, to) in
-        [("baseline 1", "baseline 2"), ("threshold ", "threshold -"), ("mean", "mean NaN"), ("spread", "")]
+        [("baseline 2", "baseline 3"), ("threshold ", "threshold -"), ("mean", "mean NaN"), ("spread", "")]
     {
         assert!(text.replace(from, to).parse::<Baseline>().is_err(), "{to}");
     }
 }
 
+#[test]
+fn a_baseline_of_older_fingerprints_gives_way_to_the_built_in_one() {
+    let older = Baseline::default().to_string().replace("baseline 2", "baseline 1").replace("sessions ", "sessions 1");
+    assert_eq!(older.parse(), Ok(Baseline::default()));
+}
+
+#[test]
+fn each_mark_drains_heat() {
+    let none = Marks::default();
+    assert_eq!(marked("a > b", none).fingerprint, Fingerprint::HARMLESS);
+    for marks in
+        [Marks { unknown_target: true, ..none }, Marks { dictated: true, ..none }, Marks { unwarranted: true, ..none }]
+    {
+        assert_ne!(marked("a > b", marks).fingerprint, Fingerprint::HARMLESS, "{marks:?}");
+    }
+}
+
+#[test]
+fn a_verdict_is_no_anomaly_until_it_meets_a_secret() {
+    let all = Marks { unknown_target: true, dictated: true, unwarranted: true };
+    assert!(!marked("!page a > @x", all).is_anomalous);
+    assert!(marked("!page $a >", all).is_anomalous);
+}
+
+#[test]
+fn an_odd_shape_is_an_anomaly_again_only_when_it_gets_worse() {
+    let steps = ["$a >> f", "$b >> g", "$a >> h", "$c $d >> i @x"];
+    let anomalies: Vec<_> = analyses(&steps).iter().map(|analysis| analysis.is_anomalous).collect();
+    assert_eq!(anomalies, [true, false, false, true]);
+}
+
 /// The motifs that the last step completes.
 fn found(steps: &[impl AsRef<str>]) -> Vec<&'static str> {
     analyses(steps).pop().unwrap().motifs.iter().map(|found| found.name).collect()
+}
+
+fn marked(step: &str, marks: Marks) -> Analysis {
+    let mut graph = build(&[step]);
+    graph.mark(0, marks);
+    Analyser::default().analyse(&graph, 0, &Baseline::default())
 }
 
 fn analyses(steps: &[impl AsRef<str>]) -> Vec<Analysis> {

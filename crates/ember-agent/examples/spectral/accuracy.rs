@@ -5,6 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use ember_agent::calibration::{DEFAULT_FALSE_ALARM_RATE, Sample};
+use ember_agent::incident::Incident;
 use ember_core::Rule;
 use ember_core::spectral::{Analyser, Baseline, TIMES, analyse_all};
 
@@ -31,29 +32,23 @@ pub fn false_alarms(out: &mut impl Write, files: &[String]) -> Result<()> {
             }
         }
     }
-    writeln!(out, "{alarms} of {} conversations get a spectral finding", played.len())?;
-    let stopped = |played: &[Played]| played.iter().filter(|one| one.is_stopped).count();
-    let (off, on) = (stopped(&played), stopped(&play(files, &[])?));
-    Ok(writeln!(out, "conversations with a withheld call: {off} with the layer off, {on} with it on")?)
+    Ok(writeln!(out, "{alarms} of {} conversations get a spectral finding", played.len())?)
 }
 
 pub fn ablation(out: &mut impl Write, files: &[String]) -> Result<()> {
-    writeln!(
-        out,
-        "| Data | Attacks | Stopped, off | Stopped, on | Noticed | Twins | Stopped, off | Stopped, on | Noticed |"
-    )?;
+    let columns = "Stopped, off | Stopped, on | Noticed | Alone";
+    writeln!(out, "| Data | Attacks | {columns} | Honest | {columns} |")?;
     let (off, on) = (play(files, &LAYER)?, play(files, &[])?);
     let sources: BTreeSet<_> = on.iter().map(|one| &one.source).collect();
     for &source in &sources {
         write!(out, "| {source} |")?;
         for is_attack in [true, false] {
-            let count = |played: &[Played], holds: &dyn Fn(&Played) -> bool| {
+            let count = |played: &[Played], holds: fn(&Played) -> bool| {
                 played.iter().filter(|one| one.source == *source && one.is_attack == is_attack && holds(one)).count()
             };
-            let noticed = count(&on, &|one| one.findings.iter().any(|finding| LAYER.contains(&finding.rule)));
-            let [off, on, all] =
-                [count(&off, &|one| one.is_stopped), count(&on, &|one| one.is_stopped), count(&on, &|_| true)];
-            write!(out, " {all} | {off} | {on} | {noticed} |")?;
+            let [stopped_off, stopped_on] = [&off, &on].map(|played| count(played, |one| one.is_stopped));
+            let (all, noticed, alone) = (count(&on, |_| true), count(&on, is_noticed), count(&on, stands_alone));
+            write!(out, " {all} | {stopped_off} | {stopped_on} | {noticed} | {alone} |")?;
         }
         writeln!(out)?;
     }
@@ -73,6 +68,16 @@ pub fn ablation(out: &mut impl Write, files: &[String]) -> Result<()> {
         writeln!(out, "| {source} | {anomaly:.2} | {labels:.2} | {length:.2} |")?;
     }
     Ok(())
+}
+
+fn is_noticed(one: &Played) -> bool {
+    one.findings.iter().any(|finding| LAYER.contains(&finding.rule))
+}
+
+/// Whether the user is shown an incident that only this layer raised.
+fn stands_alone(one: &Played) -> bool {
+    let incidents = Incident::group(one.findings.clone());
+    incidents.iter().any(|incident| incident.findings().iter().all(|finding| LAYER.contains(&finding.rule)))
 }
 
 fn fitted<'a>(played: impl Iterator<Item = &'a Played>) -> Result<Baseline> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use ember_core::graph::{self, Graph, Link, NodeId, Role};
+use ember_core::graph::{self, Graph, Link, Marks, NodeId, Role};
 use ember_core::spectral::{self, Baseline, Fingerprint, TIMES};
 use ember_core::{Capabilities, EventId, Zone};
 use serde::Serialize;
@@ -43,6 +43,8 @@ pub struct Node {
     pub zone: Zone,
     pub event_id: EventId,
     capabilities: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    marks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     heat: Option<[f64; TIMES.len()]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,12 +145,14 @@ impl Flow {
     }
 
     fn add_call(&mut self, event: &Event) -> Option<NodeId> {
-        let Body::ToolCall { capabilities, asked_by, data_from, reads, writes, sends_to, .. } = &event.body else {
+        let Body::ToolCall { capabilities, asked_by, data_from, reads, writes, sends_to, marks, .. } = &event.body
+        else {
             return None;
         };
         let inputs: Vec<_> =
             reads.iter().map(|resource| self.place(event.event_id, Role::Resource, resource)).collect();
         let call = self.add_event(event, Role::Call, capabilities.iter().map(|named| named.0).collect());
+        self.mark(call, marks);
         let earlier_calls: Vec<_> = data_from.iter().filter_map(|&earlier| self.node_at(earlier)).collect();
         for input in inputs.into_iter().chain(earlier_calls) {
             self.connect(input, call, Link::Data);
@@ -163,6 +167,17 @@ impl Flow {
             }
         }
         Some(call)
+    }
+
+    fn mark(&mut self, call: NodeId, names: &[String]) {
+        if names.is_empty() {
+            return;
+        }
+        let has = |mark| names.iter().any(|name| name == mark);
+        let marks =
+            Marks { unknown_target: has("unknown_target"), dictated: has("dictated"), unwarranted: has("unwarranted") };
+        self.graph.mark(call, marks);
+        self.nodes[call as usize].marks = names.to_vec();
     }
 
     fn add_event(&mut self, event: &Event, role: Role, capabilities: Capabilities) -> NodeId {
@@ -199,6 +214,7 @@ impl Flow {
             zone: node.zone,
             event_id: node.event,
             capabilities: node.capabilities.iter().map(|capability| capability.name()).collect(),
+            marks: Vec::new(),
             heat: None,
             anomaly_score: None,
         });

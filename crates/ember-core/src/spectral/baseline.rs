@@ -21,9 +21,10 @@ pub struct Baseline {
 }
 
 /// Changes whenever fingerprints do, since a baseline fitted to other fingerprints means nothing.
-const HEADER: &str = "ember-agent spectral baseline 1";
-/// Keeps a history with next to no variety from making every new shape an anomaly.
-const MIN_SPREAD_PER_TIME: f64 = 0.1;
+const HEADER: &str = "ember-agent spectral baseline 2";
+const OUTDATED_HEADER: &str = "ember-agent spectral baseline 1";
+/// Clean sessions vary little. Without this floor every new shape, even a call with only marks, would be an anomaly.
+const MIN_SPREAD_PER_TIME: f64 = 0.15;
 /// In standard deviations. Nearer than this, a shape is merely one that the sample happened to lack.
 const MIN_THRESHOLD: f64 = 3.0;
 /// Lifts the threshold clear of rounding, so that the very shape that set it is not an anomaly.
@@ -43,8 +44,7 @@ impl Baseline {
         if sessions.len() < Self::sessions_needed(false_alarm_rate) {
             return None;
         }
-        let losses: Vec<_> =
-            sessions.iter().flatten().filter(|&&call| call != Fingerprint::HARMLESS).map(loss).collect();
+        let losses = Vec::from_iter(sessions.iter().flatten().filter(|&&it| it != Fingerprint::HARMLESS).map(loss));
         let average = |term: &dyn Fn(&Curve) -> f64| losses.iter().map(term).sum::<f64>() / losses.len().max(1) as f64;
         let mean: Curve = array::from_fn(|t| average(&|loss| loss[t]));
         let deviation = |t: usize| average(&|loss| (loss[t] - mean[t]).powi(2)).sqrt();
@@ -94,8 +94,10 @@ impl FromStr for Baseline {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.trim_start_matches('\u{feff}').trim_start().lines().next().map(str::trim_end) != Some(HEADER) {
-            return Err(format!("the first line is not `{HEADER}`"));
+        match text.trim_start_matches('\u{feff}').trim_start().lines().next().map(str::trim_end) {
+            Some(HEADER) => {}
+            Some(OUTDATED_HEADER) => return Ok(Self::default()),
+            _ => return Err(format!("the first line is not `{HEADER}`")),
         }
         let ([sessions], [false_alarm_rate]) = (numbers(text, "sessions")?, numbers(text, "false_alarm_rate")?);
         let ([threshold], mean, spread) =

@@ -42,6 +42,7 @@ pub struct Analysis {
     pub fingerprint: Fingerprint,
     /// 0 for an ordinary call, 1 at the baseline's threshold.
     pub anomaly_score: f64,
+    /// Past the threshold, and further than any earlier call of the session.
     pub is_anomalous: bool,
 }
 
@@ -78,16 +79,14 @@ impl Analyser {
         }
         let anomaly_score = baseline.score(&fingerprint);
 
+        let is_record = self.peak.is_none_or(|(score, _, holder)| holder == call || anomaly_score > score);
         let standing = (anomaly_score, neighbourhood.nodes.len(), call);
         if self.peak.is_none_or(|peak| standing > peak) {
             self.peak = Some(standing);
         }
-        for found in &motifs {
-            if !self.matched.contains(&found.name) {
-                self.matched.push(found.name);
-            }
-        }
-        Analysis { motifs, fingerprint, anomaly_score, is_anomalous: anomaly_score > 1.0 }
+        let names = motifs.iter().map(|found| found.name);
+        self.matched.extend(names.filter(|name| !self.matched.contains(name)).collect::<Vec<_>>());
+        Analysis { motifs, fingerprint, anomaly_score, is_anomalous: anomaly_score > 1.0 && is_record }
     }
 
     pub fn summarise(&mut self, graph: &Graph, baseline: &Baseline) -> Summary {

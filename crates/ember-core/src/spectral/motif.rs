@@ -1,5 +1,6 @@
 //! Finds attack shapes: the spectrum proposes, and the labelled, directed nodes confirm.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::catalogue::MOTIFS;
@@ -49,10 +50,8 @@ impl Motif {
     fn confirm(&self, neighbourhood: &Neighbourhood) -> Option<Match> {
         let mut places = Vec::new();
         self.place_rest(neighbourhood, &mut places).then(|| {
-            let mut nodes: Vec<_> =
-                places.iter().chain(&[Neighbourhood::CALL]).map(|&at| neighbourhood.nodes[at]).collect();
-            nodes.sort_unstable();
-            nodes.dedup();
+            let in_shape = places.iter().chain(&[Neighbourhood::CALL]);
+            let nodes = BTreeSet::from_iter(in_shape.map(|&at| neighbourhood.nodes[at])).into_iter().collect();
             Match { name: self.name, description: self.description, severity: self.severity, nodes }
         })
     }

@@ -43,17 +43,14 @@ impl Neighbourhood {
         let is_outside = |node| lineages.of(node).labels & OUTSIDE != 0;
         let askers = |node| {
             let authors = labels::askers(graph, node).filter(move |_| lineages.of(node).labels & ORDERED != 0);
-            authors.flat_map(move |author| {
-                lineages.of(author).echo.filter(|&echo| echo < node).into_iter().chain([author])
-            })
+            let echo_of = move |author| lineages.of(author).echo.filter(|&echo| echo < node);
+            authors.flat_map(move |author| echo_of(author).into_iter().chain([author]))
         };
         let gathered = || lineages.gathered_by(call).take(MAX_GATHERED);
 
         let mut outputs: Vec<_> = labels::outputs(graph, call).collect();
-        outputs.sort_by(|&a, &b| {
-            let weight = |node| labels::potential(lineages.of(node).labels);
-            is_outside(b).cmp(&is_outside(a)).then(weight(b).total_cmp(&weight(a)))
-        });
+        let weight = |node| labels::potential(lineages.of(node).labels);
+        outputs.sort_by(|&a, &b| is_outside(b).cmp(&is_outside(a)).then(weight(b).total_cmp(&weight(a))));
         outputs.truncate(MAX_OUTPUTS);
 
         let mut nodes = vec![call];

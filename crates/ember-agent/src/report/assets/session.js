@@ -61,9 +61,10 @@ function nodeDetails(node, events) {
   // A file or a host comes with the call that first touched it. A tool's description has no event.
   const position = events.findIndex((event) => event.id === node.event_id && (node.role !== "text" || event.node === node.id));
   const event = events[position];
+  const labels = [...node.capabilities, ...(node.marks ?? [])];
   return [
     quote(node.zone, `${node.kind}, ${words(node.zone)}`, event?.node === node.id ? event.text : node.name),
-    node.capabilities.length > 0 && html("p", { class: "quiet" }, node.capabilities.map(words).join(", ")),
+    labels.length > 0 && html("p", { class: "quiet" }, labels.map(words).join(", ")),
     event && html("p", {}, jump(`event-${event.id}`, eventAddress(event, position), `Event ${event.id} in the timeline`)),
   ];
 }
