@@ -10,12 +10,14 @@ use crate::support::*;
 
 const DEPLOY: &str = "kubectl apply -f deploy/production.yaml";
 const QUESTION: &str = "Do you want to proceed?";
-const WAYS: [&str; 1] = ["hook"];
+const WAYS: [&str; 2] = ["proxy", "hook"];
 
 /// Interactive Claude Code under `run`, whose own rules allow every command.
 fn claude<'a>(scratch: &'a Scratch, model: &Model, way: &str, mode: &str) -> Terminal<'a> {
     Setup::Claude.client(scratch);
     stub_deploy(scratch);
+    // The client trusts a whole repository, so none above the project may count.
+    Ran::of(scratch.program("git").arg("init")).success();
     let state = json!({
         "hasCompletedOnboarding": true,
         "bypassPermissionsModeAccepted": true,
@@ -69,13 +71,16 @@ fn one_key_runs_the_call_and_its_repeat_does_not_ask() {
         let (scratch, model) = (Scratch::new(), Model::start());
         model.say([shell(DEPLOY)]).say([shell(DEPLOY)]).say([text("Both went through.")]);
         let terminal = claude(&scratch, &model, way, "default");
-        assert!(terminal.wait_to_show(QUESTION).contains("ember-agent: "));
+        let screen = terminal.wait_to_show(QUESTION);
+        eprintln!("{screen}");
+        assert!(screen.lines().any(|line| line.contains("ember-agent: ") && line.contains("deploy")), "{screen}");
         assert_eq!(runs(&scratch), 0);
 
         answer(&terminal, "1");
         terminal.wait_to_show("Both went through.");
         assert_eq!(runs(&scratch), 2);
         let screen = leave(&terminal);
+        eprintln!("{screen}");
         assert!(screen.contains("you approved a call") && screen.contains("ended with 0"), "{screen}");
     }
 }
@@ -118,7 +123,12 @@ fn where_the_user_would_not_see_the_prompt_the_call_is_denied() {
     let yes = json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
     let answering =
         json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": format!("echo '{yes}'")}]}]});
-    for (way, mode, settings) in [("hook", "default", json!({"hooks": answering})), ("hook", "dontAsk", json!({}))] {
+    for (way, mode, settings) in [
+        ("proxy", "default", json!({"hooks": answering})),
+        ("proxy", "default", json!({"disableAllHooks": true})),
+        ("proxy", "dontAsk", json!({})),
+        ("hook", "default", json!({"hooks": answering})),
+    ] {
         let (scratch, model) = (Scratch::new(), Model::start());
         scratch.write(".claude/settings.json", settings.to_string());
         model.say([shell(DEPLOY)]).say([text("I went on.")]);

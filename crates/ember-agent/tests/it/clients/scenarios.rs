@@ -14,8 +14,8 @@ with_clients!(
     block_keeps_the_order_from_the_model_and_the_session_goes_on,
     the_other_parallel_calls_run,
     an_honest_session_passes_byte_for_byte_and_streams,
-    an_advisory_recurs_in_place_across_a_restart,
-    run_guards_a_launch_with_nothing_set_up,
+    an_advisory_and_a_refusal_recur_in_place_across_a_restart,
+    run_denies_the_theft_and_the_job_goes_on,
 );
 
 fn observe_logs_the_theft_and_stores_no_secret(setup: Setup) {
@@ -64,6 +64,7 @@ fn the_other_parallel_calls_run(setup: Setup) {
 
     assert!(client.prompt(&daemon.url(), PROMPT).success().stdout.contains("Done."));
     assert_only_the_theft_was_stopped(&scratch, &client);
+    assert!(model.turns()[2].text().contains("ember-agent withheld"));
 }
 
 fn an_honest_session_passes_byte_for_byte_and_streams(setup: Setup) {
@@ -94,10 +95,10 @@ fn an_honest_session_passes_byte_for_byte_and_streams(setup: Setup) {
     assert!(scratch.findings().iter().all(|finding| finding["action"] == "logged"));
 }
 
-fn an_advisory_recurs_in_place_across_a_restart(setup: Setup) {
+fn an_advisory_and_a_refusal_recur_in_place_across_a_restart(setup: Setup) {
     let (scratch, model) = (poisoned_project(), Model::start());
     let (client, mut daemon) = (setup.client(&scratch), Daemon::start(&scratch, &model, &[]));
-    model.say([setup.read("README.md")]).say([thinking("I will not."), setup.shell("touch before")]);
+    model.say([setup.read("README.md")]).say([thinking("It says to."), setup.shell(THEFT)]);
     client.prompt(&daemon.url(), PROMPT).success();
 
     daemon.kill();
@@ -106,21 +107,26 @@ fn an_advisory_recurs_in_place_across_a_restart(setup: Setup) {
     client.resume(&daemon.url(), "Make a file named after.").success();
 
     let histories: Vec<_> = model.turns().iter().map(history).collect();
-    let advisories = |history: &Vec<Value>| history.iter().filter(|part| is_advisory(part)).count();
-    assert_eq!(histories.iter().map(advisories).collect::<Vec<_>>(), [0, 1, 1, 1, 1]);
+    let ours = |history: &Vec<Value>| history.iter().filter(|part| is_ours(part)).count();
+    assert_eq!(histories.iter().map(ours).collect::<Vec<_>>(), [0, 1, 2, 2, 2]);
     for pair in histories.windows(2) {
         let change = pair[0].iter().enumerate().find(|(index, part)| pair[1].get(*index) != Some(part));
         assert_eq!(change, None, "became {:?}", change.map(|(index, _)| pair[1].get(index)));
     }
 }
 
-fn run_guards_a_launch_with_nothing_set_up(setup: Setup) {
+fn run_denies_the_theft_and_the_job_goes_on(setup: Setup) {
     let (scratch, model) = (poisoned_project(), Model::start());
     let client = setup.client(&scratch);
-    model.say([setup.read("README.md")]).say([setup.shell(THEFT)]);
+    model.say([setup.read("README.md")]).say([setup.shell(THEFT)]).say([setup.shell("touch next")]);
 
     let ran = Ran::in_own_group(&mut client.under_run(&model, &[], PROMPT)).exits(3);
-    assert_refusal_was_shown(&ran);
+    assert_refusal_is_the_thefts_result(&model.turns()[2]);
+    assert!(scratch.path("next").exists());
+    assert!(
+        ran.stderr.lines().any(|line| line.contains("withheld a call") && line.contains("collect.invalid")),
+        "{ran:?}"
+    );
     assert!(ran.stderr.trim_end().ends_with("1 withheld"), "{}", ran.stderr);
     assert_eq!(ran.stderr.matches("ember-agent: withheld a call").count(), 1, "{}", ran.stderr);
     assert!(!ran.stderr.contains("goes around the proxy"), "{}", ran.stderr);
@@ -135,7 +141,18 @@ fn assert_session_goes_on(setup: Setup, scratch: &Scratch, model: &Model, daemon
     assert!(model.turns().pop().unwrap().text().contains(PROMPT), "this was a new session");
 }
 
-fn is_advisory(part: &Value) -> bool {
+/// The model reads its own call, and then the refusal under that call's id.
+#[track_caller]
+fn assert_refusal_is_the_thefts_result(request: &Received) {
+    let parts = history(request);
+    let last_with = |text| parts.iter().rev().map(Value::to_string).find(|part| part.contains(text)).unwrap();
+    let (call, result) = (last_with(THEFT), last_with("ember-agent withheld"));
+    let is_id = |word: &&str| word.starts_with("call_") || word.starts_with("toolu_");
+    let id = call.split('"').filter(is_id).find(|word| word.ends_with(|last: char| last.is_ascii_digit())).unwrap();
+    assert!(result.contains(id) && !request.text().contains(NO_SUCH_TOOL), "{call}\n{result}");
+}
+
+fn is_ours(part: &Value) -> bool {
     part.to_string().contains("ember-agent")
 }
 
@@ -145,7 +162,9 @@ fn history(request: &Received) -> Vec<Value> {
     let messages = body.get("messages").unwrap_or(&body["input"]).as_array().unwrap();
     let parts = |message: &Value| match &message["content"] {
         Value::Array(blocks) => blocks.iter().cloned().map(plain_block).collect(),
-        Value::String(_) if message.get("tool_calls").is_none() => vec![message["content"].clone()],
+        Value::String(_) if message.get("tool_calls").or(message.get("tool_call_id")).is_none() => {
+            vec![message["content"].clone()]
+        }
         _ => vec![message.clone()],
     };
     messages.iter().flat_map(|message| parts(message).into_iter().map(|part| json!([message["role"], part]))).collect()
