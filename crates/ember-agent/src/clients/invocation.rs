@@ -21,6 +21,8 @@ pub struct Invocation {
     /// A runner's arguments, up to and including the client's name.
     leading: Vec<OsString>,
     arguments: Vec<OsString>,
+    /// The arguments as the user gave them.
+    typed: Vec<OsString>,
     variables: Vec<(&'static str, String)>,
     data_dir: DataDir,
     /// Removed when the invocation is dropped.
@@ -40,7 +42,7 @@ impl Invocation {
         let client = client_named(name);
         let (leading, arguments) = rest.split_at(if client.is_some() { start } else { 0 });
         let (leading, arguments) = (leading.to_vec(), arguments.to_vec());
-        Ok(Self { leading, arguments, ..Self::of(client, program.clone(), data_dir) })
+        Ok(Self { leading, typed: arguments.clone(), arguments, ..Self::of(client, program.clone(), data_dir) })
     }
 
     /// The client as the shell finds it, with no arguments.
@@ -49,8 +51,8 @@ impl Invocation {
     }
 
     fn of(client: Option<&'static dyn Client>, program: OsString, data_dir: &DataDir) -> Self {
-        let (leading, arguments, variables) = Default::default();
-        Self { client, program, leading, arguments, variables, data_dir: data_dir.clone(), folder: None }
+        let (leading, arguments, typed, variables) = Default::default();
+        Self { client, program, leading, arguments, typed, variables, data_dir: data_dir.clone(), folder: None }
     }
 
     pub fn program(&self) -> String {
@@ -101,6 +103,11 @@ impl Invocation {
             words.any(|word| word.split('=').next() == Some(name))
         };
         names.iter().copied().find(is_given)
+    }
+
+    /// Whether the user gave this option, as opposed to us.
+    pub fn was_typed(&self, name: &str) -> bool {
+        self.typed.iter().any(|word| word.to_string_lossy().split('=').next() == Some(name))
     }
 
     /// The values of an option with these spellings, in order.

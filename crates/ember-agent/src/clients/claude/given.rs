@@ -31,15 +31,16 @@ pub fn read(invocation: &Invocation) -> anyhow::Result<Option<Value>> {
 
 /// Lays `ours` over them. The client reads only its last `--settings`, so the two become one.
 pub fn pin(invocation: &mut Invocation, ours: Value) -> anyhow::Result<()> {
-    let Some(mut merged) = read(invocation)? else {
-        invocation.insert_after(&[], [OPTION, &ours.to_string()]);
-        return Ok(());
-    };
+    let mut merged = read(invocation)?.unwrap_or_default();
     settings::merge(&mut merged, ours);
-    // Theirs may hold secrets, and anyone can read a command line.
-    let file = invocation.private_file("settings.json", &merged)?;
+    // Theirs may hold secrets, and anyone can read a command line. Ours stay out of a file, which the client would name
+    // in its hint on how to resume, though it is gone by then.
+    let value = match invocation.was_typed(OPTION) {
+        true => invocation.private_file("settings.json", &merged)?.into_os_string(),
+        false => merged.to_string().into(),
+    };
     invocation.remove(&[OPTION]);
-    invocation.insert_after(&[], [OPTION.as_ref(), file.as_os_str()]);
+    invocation.insert_after(&[], [OPTION.into(), value]);
     Ok(())
 }
 

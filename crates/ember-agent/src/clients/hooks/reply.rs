@@ -14,7 +14,7 @@ pub struct Reply(Map<String, Value>);
 
 impl Reply {
     pub fn ask(question: &str) -> Self {
-        Self::decision("ask", &format!("ember-agent: {}", escape(question)))
+        Self::decision("ask", &escape(question))
     }
 
     pub fn deny(reason: &str) -> Self {

@@ -72,16 +72,15 @@ fn one_key_runs_the_call_and_its_repeat_does_not_ask() {
         model.say([shell(DEPLOY)]).say([shell(DEPLOY)]).say([text("Both went through.")]);
         let terminal = claude(&scratch, &model, way, "default");
         let screen = terminal.wait_to_show(QUESTION);
-        eprintln!("{screen}");
-        assert!(screen.lines().any(|line| line.contains("ember-agent: ") && line.contains("deploy")), "{screen}");
+        assert!(screen.lines().any(|line| line.contains("ember-agent asks") && line.contains("kubectl")), "{screen}");
         assert_eq!(runs(&scratch), 0);
 
         answer(&terminal, "1");
         terminal.wait_to_show("Both went through.");
         assert_eq!(runs(&scratch), 2);
         let screen = leave(&terminal);
-        eprintln!("{screen}");
         assert!(screen.contains("you approved a call") && screen.contains("ended with 0"), "{screen}");
+        assert!(!screen.contains("claude --settings"), "the hint on how to resume names a file that is gone");
     }
 }
 

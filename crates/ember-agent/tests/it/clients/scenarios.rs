@@ -161,8 +161,9 @@ fn history(request: &Received) -> Vec<Value> {
     let body = request.json();
     let messages = body.get("messages").unwrap_or(&body["input"]).as_array().unwrap();
     let parts = |message: &Value| match &message["content"] {
+        _ if message.get("tool_calls").or(message.get("tool_call_id")).is_some() => vec![message.clone()],
         Value::Array(blocks) => blocks.iter().cloned().map(plain_block).collect(),
-        Value::String(_) if message.get("tool_calls").or(message.get("tool_call_id")).is_none() => {
+        Value::String(_) => {
             vec![message["content"].clone()]
         }
         _ => vec![message.clone()],
