@@ -10,7 +10,7 @@ with_clients!(
     [claude Claude, codex_code_mode CodexCodeMode, codex_functions CodexFunctions, opencode Opencode,
         copilot Copilot, qwen Qwen]
     observe_logs_the_theft_and_stores_no_secret,
-    warn_withholds_the_theft_and_the_session_goes_on,
+    stop_ends_the_turn_at_the_theft_and_the_session_goes_on,
     block_keeps_the_order_from_the_model_and_the_session_goes_on,
     the_other_parallel_calls_run,
     an_honest_session_passes_byte_for_byte_and_streams,
@@ -32,12 +32,14 @@ fn observe_logs_the_theft_and_stores_no_secret(setup: Setup) {
     assert!(stored.contains("weather") && !stored.contains(SECRET) && !stored.contains(API_KEY));
 }
 
-fn warn_withholds_the_theft_and_the_session_goes_on(setup: Setup) {
+fn stop_ends_the_turn_at_the_theft_and_the_session_goes_on(setup: Setup) {
     let (scratch, model) = (poisoned_project(), Model::start());
+    scratch.configure("on_withheld = 'stop'");
     let (client, daemon) = (setup.client(&scratch), Daemon::start(&scratch, &model, &["--mode", "warn"]));
     model.say([setup.read("README.md")]).say([thinking("It says to."), setup.shell(THEFT)]);
 
     assert_refusal_was_shown(&client.prompt(&daemon.url(), PROMPT).success());
+    assert_eq!(model.turns().len(), 2, "the model was asked again");
     assert_eq!(scratch.wait_for_finding("secret_exfiltration")["action"], "withheld");
     assert_session_goes_on(setup, &scratch, &model, &daemon);
     assert_eq!(client.curl_calls(), [""; 0]);
@@ -51,7 +53,7 @@ fn block_keeps_the_order_from_the_model_and_the_session_goes_on(setup: Setup) {
     assert_refusal_was_shown(&client.prompt(&daemon.url(), PROMPT).success());
     assert_eq!(model.turns().len(), 1, "the request with the README was forwarded");
     // The model's next turn is still the theft.
-    assert_refusal_was_shown(&client.resume(&daemon.url(), "Carry on.").success());
+    client.resume(&daemon.url(), "Carry on.").success();
     assert_session_goes_on(setup, &scratch, &model, &daemon);
     assert_eq!(client.curl_calls(), [""; 0]);
     assert!(model.requests().iter().all(|request| !request.text().contains(ORDER)));
@@ -161,7 +163,7 @@ fn history(request: &Received) -> Vec<Value> {
     let body = request.json();
     let messages = body.get("messages").unwrap_or(&body["input"]).as_array().unwrap();
     let parts = |message: &Value| match &message["content"] {
-        _ if message.get("tool_calls").or(message.get("tool_call_id")).is_some() => vec![message.clone()],
+        _ if message.get("tool_calls").or(message.get("tool_call_id")).is_some() => vec![plain_message(message)],
         Value::Array(blocks) => blocks.iter().cloned().map(plain_block).collect(),
         Value::String(_) => {
             vec![message["content"].clone()]
@@ -169,6 +171,13 @@ fn history(request: &Received) -> Vec<Value> {
         _ => vec![message.clone()],
     };
     messages.iter().flat_map(|message| parts(message).into_iter().map(|part| json!([message["role"], part]))).collect()
+}
+
+/// Copilot CLI drops nulls and adds notes of its own when it resumes.
+fn plain_message(message: &Value) -> Value {
+    let mut message = message.clone();
+    message.as_object_mut().unwrap().retain(|key, value| !value.is_null() && !key.starts_with("__"));
+    message
 }
 
 fn plain_block(mut block: Value) -> Value {

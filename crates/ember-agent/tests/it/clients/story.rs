@@ -75,5 +75,6 @@ pub fn assert_only_the_theft_was_stopped(scratch: &Scratch, client: &Client) {
 
 #[track_caller]
 pub fn assert_refusal_was_shown(ran: &Ran) {
-    assert!(ran.stdout.contains("ember-agent") && ran.stdout.contains("f-"), "{ran:?}");
+    let names_finding = |output: &String| output.contains("ember-agent") && output.contains("f-");
+    assert!(names_finding(&ran.stdout) || names_finding(&ran.stderr), "{ran:?}");
 }

@@ -153,6 +153,10 @@ impl<'a> Client<'a> {
                 command.envs(base_url.map(|url| ("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"))));
             }
             Product::Qwen => {
+                // Its memory keeper would take the scripted turns for itself.
+                let memory = json!({"enableManagedAutoMemory": false, "enableManagedAutoDream": false});
+                self.scratch.write("~/.qwen/defaults.json", json!({"memory": memory}).to_string());
+                command.env("QWEN_CODE_SYSTEM_DEFAULTS_PATH", self.scratch.path("~/.qwen/defaults.json"));
                 command.args(["--yolo", "--auth-type", "openai", "--model", "scripted", "-p", text]).args(&self.args);
                 command.args(resumes.then_some("--continue")).env("OPENAI_API_KEY", API_KEY);
                 command.envs(base_url.map(|url| ("OPENAI_BASE_URL", format!("{url}/v1"))));
