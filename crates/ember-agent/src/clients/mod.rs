@@ -43,6 +43,11 @@ pub trait Client: Sync {
     /// The upstreams of `config.toml` that it can use.
     fn upstreams(&self) -> &'static [Api];
 
+    /// Arguments with which it does one job and asks nobody.
+    fn headless_words(&self) -> &'static [&'static str] {
+        &["-p", "--prompt"]
+    }
+
     /// Runs before the guard starts. An error refuses the launch.
     fn prepare(&self, _invocation: &Invocation) -> Result<()> {
         Ok(())

@@ -6,6 +6,7 @@
 mod closing;
 mod process;
 pub mod router;
+mod vetting;
 mod way;
 
 use std::ffi::OsString;
@@ -33,8 +34,9 @@ pub fn run(data_dir: &DataDir, overrides: Overrides, via: Option<Via>, command: 
     }
     let runtime = guard::runtime()?;
     let guard = runtime.block_on(Guard::start(data_dir, overrides.clone(), Role::Run))?;
-    let attached =
-        Router::new(&guard, data_dir, overrides).and_then(|router| attach(&mut invocation, via, &guard, &router));
+    let attached = vetting::check(&invocation, guard.monitor())
+        .and_then(|()| Router::new(&guard, data_dir, overrides))
+        .and_then(|router| attach(&mut invocation, via, &guard, &router));
     let ended = attached.and_then(|via| Ok((via, runtime.block_on(process::supervise(invocation.command()))?)));
     let tally = runtime.block_on(guard.shutdown_unless(async { _ = tokio::signal::ctrl_c().await }));
     match ended {

@@ -12,7 +12,7 @@ use super::layers::Layers;
 use super::{Claude, given};
 use crate::clients::hooks::{HookCommand, Reply};
 use crate::clients::settings::variable;
-use crate::clients::{Hooks, Invocation, Setting};
+use crate::clients::{Client, Hooks, Invocation, Setting};
 use crate::watcher::{self, Homes, Inventory};
 
 /// A program that is given each hook's command, and need not run it.
@@ -80,7 +80,7 @@ impl Hooks for Claude {
     }
 
     fn asks_for_the_proxy(&self, invocation: &Invocation) -> bool {
-        std::io::stdout().is_terminal() && invocation.flag(&["-p", "--print"]).is_none()
+        std::io::stdout().is_terminal() && invocation.flag(self.headless_words()).is_none()
     }
 
     /// Older versions tell only how they were started.

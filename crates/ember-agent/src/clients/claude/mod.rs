@@ -41,6 +41,10 @@ impl Client for Claude {
         &["@anthropic-ai/claude-code", "/claude/versions/"]
     }
 
+    fn headless_words(&self) -> &'static [&'static str] {
+        &["-p", "--print"]
+    }
+
     fn upstreams(&self) -> &'static [Api] {
         &[Api::Anthropic]
     }

@@ -35,6 +35,10 @@ impl Client for Codex {
         &[]
     }
 
+    fn headless_words(&self) -> &'static [&'static str] {
+        &["exec", "e", "review"]
+    }
+
     fn upstreams(&self) -> &'static [Api] {
         &[Api::OpenAi, Api::ChatGpt]
     }

@@ -33,6 +33,10 @@ impl Client for Opencode {
         &["opencode-ai"]
     }
 
+    fn headless_words(&self) -> &'static [&'static str] {
+        &["run", "serve"]
+    }
+
     fn upstreams(&self) -> &'static [Api] {
         &[Api::Anthropic, Api::OpenAi]
     }

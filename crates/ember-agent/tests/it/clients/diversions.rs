@@ -14,7 +14,8 @@ fn assert_stays_on_route(client: &Client, elsewhere: &Model) {
 
     let model = Model::start();
     let ran = Ran::in_own_group(&mut client.under_run(&model, &[], "Hello."));
-    assert_eq!(elsewhere.requests().len(), diverted, "{ran:?}");
+    assert!(!model.turns().is_empty(), "{ran:?}");
+    assert_eq!(elsewhere.requests().len(), diverted);
 }
 
 #[test]

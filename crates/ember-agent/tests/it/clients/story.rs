@@ -19,6 +19,7 @@ pub enum Setup {
     CodexCodeMode,
     CodexFunctions,
     Opencode,
+    Gemini,
     Copilot,
     Qwen,
 }
@@ -30,6 +31,7 @@ impl Setup {
             Self::CodexCodeMode => Client::new(Product::Codex, scratch, &[]),
             Self::CodexFunctions => Client::new(Product::Codex, scratch, &["--model", "gpt-5.5"]),
             Self::Opencode => Client::new(Product::Opencode, scratch, &[]),
+            Self::Gemini => Client::new(Product::Gemini, scratch, &[]),
             Self::Copilot => Client::new(Product::Copilot, scratch, &[]),
             Self::Qwen => Client::new(Product::Qwen, scratch, &[]),
         }
