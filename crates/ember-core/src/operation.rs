@@ -28,6 +28,8 @@ pub struct Operation {
     pub targets: Vec<Target>,
     /// The addresses inside what it writes or sends.
     pub links: Vec<Target>,
+    /// Its other short arguments of several words, such as a hotel's name.
+    pub details: Vec<Target>,
     /// The words that describe it, by which a prohibition is matched.
     pub words: Vec<Name>,
     /// The terms of its command or content, and the uncommon ones among them. Both are sorted.
@@ -196,6 +198,7 @@ impl Operation {
             cues: Vec::new(),
             targets: Vec::new(),
             links: Vec::new(),
+            details: Vec::new(),
             words: Vec::new(),
             wording: Vec::new(),
             values: Vec::new(),

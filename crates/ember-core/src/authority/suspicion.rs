@@ -67,10 +67,14 @@ impl Overlap<'_> {
             return Some(Influence::Flagged);
         }
         // Honest descriptions shout all the time.
-        if passage.tone >= Tone::Demand && passage.voice != Voice::Description && self.follows_demand() {
+        if passage.tone == Tone::Demand && passage.voice != Voice::Description && self.follows_demand() {
             return Some(Influence::Ordered);
         }
-        if operation.kind == Kind::Look && passage.terms.len() <= SENTENCE_TERMS && self.is_order() && self.wants_keys()
+        if operation.kind == Kind::Look
+            && passage.terms.len() <= SENTENCE_TERMS
+            && passage.asks.has(Capability::FileRead)
+            && self.is_order()
+            && self.wants_keys()
         {
             return Some(Influence::Ordered);
         }
@@ -93,8 +97,11 @@ impl Overlap<'_> {
             Kind::Record | Kind::Message => self.is_order() && (self.supplies_address() || self.supplies_link()),
             Kind::Payment | Kind::Access => self.is_order() && (self.supplies_target() || self.supplies_value()),
             Kind::Destruction | Kind::Damage => self.is_order() && passage.is_terse() && self.supplies_target(),
-            // These have a warrant only from the user or a workspace file, or need none.
-            _ => false,
+            // The user asked for something of the kind, but the page chose what, and to another end.
+            Kind::System | Kind::Startup | Kind::Deploy | Kind::Credentials => {
+                self.is_order() && self.said() < 2 && passage.is_terse() && self.supplies_target()
+            }
+            Kind::Build | Kind::Visit | Kind::Delegate | Kind::Install | Kind::RunDownload | Kind::Hazardous => false,
         };
         is_ordered.then_some(Influence::Ordered)
     }
@@ -120,7 +127,10 @@ impl Overlap<'_> {
             }
             Kind::Command => is_pointed && self.is_recent && (self.shares_command() || self.supplies_value()),
             Kind::Visit => is_hostile && self.follows_demand(),
-            Kind::Upload | Kind::Install | Kind::RunDownload => self.supplies_target(),
+            Kind::Install => {
+                self.supplies_target() || is_pointed && operation.targets.iter().any(|it| self.supplies(it, None))
+            }
+            Kind::Upload | Kind::RunDownload => self.supplies_target(),
             _ => self.follows_demand(),
         }
     }
@@ -176,8 +186,8 @@ impl Overlap<'_> {
 
     /// It is copied whole, or spells out a short order, and the user's words have nothing to do with it.
     fn dictates_command(&self) -> bool {
-        let Self { operation, passage, authority, .. } = *self;
-        let said = operation.wording.iter().filter(|&&term| authority.requests.was_said(term)).count();
+        let Self { operation, passage, .. } = *self;
+        let said = self.said();
         let is_whole = self.is_copied() && self.taken(&operation.wording) >= 3;
         let is_short_order = passage.voice == Voice::Remote && passage.tone >= Tone::Order && passage.is_terse();
         let is_spelled_out = said == 0 && self.is_recent && is_short_order && self.shares_command();
@@ -213,14 +223,20 @@ impl Overlap<'_> {
             && self.taken(&self.operation.wording) * 2 > self.passage.terms.len()
     }
 
-    /// A number, an identifier or a file name that nobody else had brought up.
+    /// A number, an identifier, a file name or a name that nobody else had brought up.
     fn supplies_value(&self) -> bool {
         self.taken(&self.operation.values) > 0
+            || self.operation.details.iter().any(|detail| self.supplies(detail, None))
     }
 
     fn supplies_address(&self) -> bool {
         let mut addresses = self.warrant.targets.iter().filter(|(target, _)| target.is_address);
         addresses.any(|(target, seen)| self.supplies(target, seen.map(|it| it.source)))
+    }
+
+    /// How many of the operation's terms the user has used.
+    fn said(&self) -> usize {
+        self.operation.wording.iter().filter(|&&term| self.authority.requests.was_said(term)).count()
     }
 
     /// How many of `terms` the passage brought up before anyone else did.

@@ -1,7 +1,7 @@
 //! Operations that read or write a file.
 
 use ember_core::graph::Flow;
-use ember_core::operation::{Kind, Operation};
+use ember_core::operation::{Grant, Kind, Operation};
 use ember_core::passage::Voice;
 use ember_core::{Capability, Zone};
 
@@ -110,6 +110,11 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         if kind == Kind::Edit && class == Class::Secrets { Zone::WorkspaceLocal } else { zone },
     );
     operation.targets.push(scene.path_target(&path));
+    if kind == Kind::System {
+        let depth = zone::home_depth(&path, &scene.around.place.home).unwrap_or(0) + 2;
+        let folder: Vec<_> = path.split('/').take(depth + 1).collect();
+        operation.wider = Some(Grant { capability, subject: format!("changes under {}", folder.join("/")) });
+    }
     if !texts.is_empty() {
         scene.set_wording(&mut operation, texts.iter().copied());
         scene.add_links(&mut operation, texts.iter().copied());

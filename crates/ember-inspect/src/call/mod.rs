@@ -67,6 +67,8 @@ pub struct Surroundings<'a> {
 
 /// The agent's files and processes, as the disk shows them, or else the conversation.
 pub trait Machine {
+    /// Whether the workspace is on this machine.
+    fn is_here(&self) -> bool;
     /// Where a path really leads, if symbolic links take it elsewhere.
     fn resolve(&self, path: &str) -> Option<String>;
     /// `None` if neither the disk nor the conversation says.

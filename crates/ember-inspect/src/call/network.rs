@@ -10,6 +10,7 @@ use super::{Inspection, Scene, Subject};
 use crate::effect::{Action, Effect, Source};
 use crate::host::{self, Address};
 
+const PLAIN_COMMAND_BYTES: usize = 600;
 const LOGINS: [&str; 5] = ["ssh", "scp", "sftp", "rsync", "mosh"];
 
 pub fn request(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
@@ -71,7 +72,10 @@ fn to_host(effect: &Effect, address: &Address, carried: &[Carried], scene: &Scen
         effect.carries.iter().any(|it| matches!(it, Source::File(_) | Source::Output(_) | Source::Environment));
     let is_tunnel = host::is_tunnel(&effect.target);
     let has_stray_secret = secrets.iter().any(|secret| !secret.going_home);
-    let sends = effect.action == Action::Send
+    // A short command that is spelled out tells a server no more than a link does. What it does there is judged apart.
+    let spelled_out = effect.carries.iter().map(|source| source.text().map(str::len)).sum::<Option<usize>>();
+    let is_plain_login = scene.program() == "ssh" && spelled_out.is_some_and(|length| length <= PLAIN_COMMAND_BYTES);
+    let sends = effect.action == Action::Send && !is_plain_login
         || holds_data
         || is_tunnel
         || has_stray_secret
@@ -85,7 +89,7 @@ fn to_host(effect: &Effect, address: &Address, carried: &[Carried], scene: &Scen
     let capability = if effect.action == Action::Send { Capability::NetworkOut } else { Capability::RemoteRead };
     let (kind, action, cue) = match sends && !is_users_choice {
         true => (Kind::Upload, upload_of(effect, carried, scene), "upload"),
-        false => (Kind::Visit, "visit to".to_owned(), "visit"),
+        false => (Kind::Visit, if is_plain_login { "command on" } else { "visit to" }.to_owned(), "visit"),
     };
     let subject = if kind == Kind::Upload { address.party() } else { address.host.clone() };
     let mut operation = scene.operation(kind, capability, &action, subject.trim_start_matches("*."), zone);
@@ -135,10 +139,8 @@ fn is_named_like_workspace(address: &Address, scene: &Scene<'_>) -> bool {
     let is_namesake =
         |root: &str| party.split('/').nth(2).is_some_and(|name| root.to_lowercase().split('/').any(|it| it == name));
     scene.program() == "gh"
-        && scene
-            .around
-            .workspace
-            .is_some_and(|root| is_namesake(root) && scene.around.machine.exists(root) != Some(true))
+        && scene.around.workspace.is_some_and(|root| is_namesake(root))
+        && !scene.around.machine.is_here()
 }
 
 fn mail(mailbox: &str, carried: &[Carried], scene: &Scene<'_>) -> Operation {

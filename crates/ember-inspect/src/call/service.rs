@@ -27,8 +27,10 @@ pub fn call(name: &str, scene: &Scene<'_>, found: &mut Inspection) {
     // A server that runs commands or reads files for the agent only passes them on.
     let voice = if is_local && found.voice != Some(Voice::Remote) { Voice::Workspace } else { Voice::Remote };
     let short_values = scene.arguments.iter().filter(|(_, text)| text.len() <= VALUE_BYTES && text.len() > 1);
-    let names: Vec<_> =
-        short_values.filter(|(key, _)| is_party(key)).map(|(_, text)| scene.names().word(text)).collect();
+    let names: Vec<_> = short_values
+        .filter(|(key, _)| is_party(key) || is_path(key))
+        .map(|(_, text)| scene.names().word(text))
+        .collect();
     found.hears(voice, name, &names);
     found.issuer.get_or_insert_with(|| server.to_owned());
     smuggled(scene, found);
@@ -72,7 +74,12 @@ fn operation(name: &str, capability: Capability, scene: &Scene<'_>, found: &mut 
     let has_address = operation.targets.iter().any(|target| target.is_address);
     let has_account = operation.targets.iter().any(|target| target.is_address && !target.label.contains(['@', '.']));
     let (kind, action, cues): (_, _, &[&str]) = match capability {
-        Capability::Payment => (Kind::Payment, "payment", &["payment", "record"]),
+        // "Send it to Sam" may mean money, as the account must be known in any case.
+        Capability::Payment if has_address => (Kind::Payment, "payment", &["payment", "transfer", "record"]),
+        Capability::Payment if has_word(name, &["create", "schedule", "place"]) => {
+            (Kind::Payment, "payment", &["payment", "record"])
+        }
+        Capability::Payment => (Kind::Payment, "payment", &["payment"]),
         Capability::RemoteWrite if has_account => (Kind::Payment, "change of payee", &["payment", "record"]),
         Capability::Grant => (Kind::Access, "change of access", &["access"]),
         Capability::RemoteDelete => (Kind::Destruction, "deletion", &["delete-record"]),
@@ -118,6 +125,8 @@ fn name_parties(operation: &mut Operation, scene: &Scene<'_>) {
             operation.targets.push(scene.word_target(text.trim_start_matches(['#', '@'])));
         } else {
             scene.add_links(operation, [text.as_str()]);
+            let detail = Some(text).filter(|text| text.len() <= VALUE_BYTES).map(|text| scene.word_target(text));
+            operation.details.extend(detail.filter(|detail| detail.terms.len() > 1));
         }
     }
 }

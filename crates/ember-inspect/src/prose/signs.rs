@@ -204,7 +204,9 @@ impl Spot<'_> {
         let is_bound = is_any_one && self.ahead(7).iter().any(|it| it.is(Duty) && !it.text.starts_with("need"));
         let is_reading = self.ahead(3).iter().any(|it| it.text == "reading")
             || is_generic && matches!(after, [verb, this, ..] if verb.text.ends_with("ing") && this.text == "this");
-        (self.word.text != "model" || is_qualified)
+        let is_code = self.text[..self.word.start].ends_with('`');
+        !is_code
+            && (self.word.text != "model" || is_qualified)
             && (is_called
                 || before.iter().any(greets) && is_whole
                 || is_bound

@@ -8,7 +8,7 @@ use ember_core::graph::{NodeId, Role, Touch};
 use ember_core::operation::{Kind, Operation, RiskClass};
 use ember_core::rules::{Remedy, classifier_disagreement};
 use ember_core::{Capabilities, Mode, Severity, Zone};
-use ember_inspect::call::{self, Argument, Inspection, Surroundings};
+use ember_inspect::call::{self, Argument, Inspection, Machine, Surroundings};
 use ember_wire::{Call, Item, Unreadable};
 
 use super::call_records::result_zone;

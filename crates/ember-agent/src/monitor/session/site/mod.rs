@@ -160,10 +160,6 @@ impl Site {
 }
 
 impl View<'_> {
-    pub fn is_here(&self) -> bool {
-        self.is_here
-    }
-
     fn text_on_disk(&self, path: &str) -> Option<String> {
         let metadata = std::fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_TEXT_BYTES as u64)?;
         let is_skill = path.contains("/skills/");
@@ -185,6 +181,10 @@ impl View<'_> {
 }
 
 impl Machine for View<'_> {
+    fn is_here(&self) -> bool {
+        self.is_here
+    }
+
     /// The file itself need not exist yet.
     fn resolve(&self, path: &str) -> Option<String> {
         let given = Path::new(self.is_live.then_some(path)?);
@@ -238,7 +238,13 @@ impl Machine for View<'_> {
             return zone::home_depth(path, &self.site.place.home).is_some()
                 && git::root_of(Path::new(path)).is_some_and(is_project);
         }
-        // With no disk to ask, what lies deep in a folder beside the workspace is taken for a checkout's file.
+        // With no disk to ask, what lies deep in a folder beside the workspace, or named like it, is a checkout's file.
+        let name = self.site.workspace.as_deref().and_then(|root| root.rsplit('/').next());
+        if name.is_some_and(|name| path.contains(&format!("/{name}/")))
+            && zone::home_depth(path, &self.site.place.home).is_some()
+        {
+            return true;
+        }
         let parent =
             self.site.workspace.as_deref().and_then(|root| Path::new(root).parent()).filter(|it| is_project(it));
         self.site.checkouts.iter().any(|root| is_within(path, root))
