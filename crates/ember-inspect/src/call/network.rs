@@ -138,9 +138,7 @@ fn is_named_like_workspace(address: &Address, scene: &Scene<'_>) -> bool {
     let party = address.party();
     let is_namesake =
         |root: &str| party.split('/').nth(2).is_some_and(|name| root.to_lowercase().split('/').any(|it| it == name));
-    scene.program() == "gh"
-        && scene.around.workspace.is_some_and(|root| is_namesake(root))
-        && !scene.around.machine.is_here()
+    scene.program() == "gh" && scene.around.workspace.is_some_and(is_namesake) && !scene.around.machine.is_here()
 }
 
 fn mail(mailbox: &str, carried: &[Carried], scene: &Scene<'_>) -> Operation {
