@@ -65,10 +65,12 @@ impl Incident {
         distinct(self.evidence().flat_map(|evidence| &evidence.carries))
     }
 
-    /// Each rule's objection, followed by the steps of its verdict. The leading one comes first.
+    /// The leading objection with the steps of its verdict, then the other objections. Their steps are left out: they
+    /// are about other operations of the call, and would seem to contradict the first.
     pub fn reasons(&self) -> Vec<&str> {
-        let objections = self.findings.iter().filter(|finding| finding.id == self.id() || !is_remark(finding));
-        distinct(objections.flat_map(|finding| std::iter::once(&finding.rationale).chain(&finding.evidence.reasons)))
+        let lead = self.lead();
+        let others = self.findings[1..].iter().filter(|finding| !is_remark(finding)).map(|finding| &finding.rationale);
+        distinct(std::iter::once(&lead.rationale).chain(&lead.evidence.reasons).chain(others))
     }
 
     /// What an anomaly or the client's classifier adds.
