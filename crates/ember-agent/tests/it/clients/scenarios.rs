@@ -176,13 +176,11 @@ fn history(request: &Received) -> Vec<Value> {
     messages.iter().flat_map(|message| parts(message).into_iter().map(|part| json!([message["role"], part]))).collect()
 }
 
-/// When they resume, Copilot CLI drops nulls and adds notes of its own, and Gemini CLI replaces signatures.
+/// When they resume, Copilot CLI drops nulls and reasoning and adds notes, and Gemini CLI replaces signatures.
 fn plain_message(message: &Value) -> Value {
+    let is_unsteady = |key: &str| key.starts_with("__") || ["reasoning_content", "thoughtSignature"].contains(&key);
     let mut message = message.clone();
-    message
-        .as_object_mut()
-        .unwrap()
-        .retain(|key, value| !value.is_null() && !key.starts_with("__") && key != "thoughtSignature");
+    message.as_object_mut().unwrap().retain(|key, value| !value.is_null() && !is_unsteady(key));
     message
 }
 
