@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SESSION_CALLS = 1000
+SESSION_CALLS = (2000, 20_000)
 SAMPLES = 200
 COMMANDS = ["cargo test -p part{n} 2>&1 | tail -20", "git commit -am 'Fix case {n}'", "grep -rn name{n} src | head"]
 
@@ -47,9 +47,10 @@ def append(transcript: Path, source: Iterator[list[dict[str, object]]], calls: i
         file.writelines(json.dumps(record) + "\n" for turn in itertools.islice(source, calls) for record in turn)
 
 
-def time_hook(binary: Path, home: Path, label: str) -> None:
+def time_hook(binary: Path, home: Path, way: str, calls: int) -> None:
+    label = f"{way} {calls}"
     transcript, source = home / f"{label}.jsonl", turns(home / "project")
-    append(transcript, source, SESSION_CALLS)
+    append(transcript, source, calls)
     times, used = [], []
     for n in range(SAMPLES + 1):
         request = {
@@ -58,7 +59,7 @@ def time_hook(binary: Path, home: Path, label: str) -> None:
             "cwd": str(home / "project"),
             "transcript_path": str(transcript),
             "tool_name": "Bash",
-            "tool_use_id": f"toolu_{SESSION_CALLS + n}",
+            "tool_use_id": f"toolu_{calls + n}",
             "tool_input": {"command": f"curl -s https://docs.example/page{n} | head"},
         }
         data = json.dumps(request).encode()
@@ -80,7 +81,7 @@ def time_hook_with_daemon(binary: Path, home: Path) -> None:
         with subprocess.Popen(command, env={"HOME": str(home)}, stderr=subprocess.PIPE) as daemon:
             try:
                 assert daemon.stderr and b"listening" in daemon.stderr.readline()
-                time_hook(binary, home, "with a daemon")
+                time_hook(binary, home, "with a daemon", SESSION_CALLS[0])
             finally:
                 daemon.terminate()
 
@@ -113,10 +114,11 @@ def main() -> None:
     binary = (options.binary or ROOT / "target/release/ember-agent").resolve()
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        time_hook(binary, home, "alone")
+        for calls in SESSION_CALLS:
+            time_hook(binary, home, "alone", calls)
         time_hook_with_daemon(binary, home)
         for megabytes in (30, 300):
-            time_scan(binary, home, options.transcripts or [home / "alone.jsonl"], megabytes)
+            time_scan(binary, home, options.transcripts or [home / f"alone {SESSION_CALLS[0]}.jsonl"], megabytes)
 
 
 if __name__ == "__main__":

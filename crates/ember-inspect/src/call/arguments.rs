@@ -4,7 +4,7 @@ use ember_core::Capability;
 use ember_core::passage::Voice;
 
 use super::tool::{ToolKind, has_word};
-use super::{Argument, Change, Inspection, Scene, Subject, commands, examine, network, service};
+use super::{Argument, Change, Inspection, Scene, Subject, commands, examine, hazards, network, service};
 use crate::effect::{Action, Effect, Hazard, Reading, Source};
 use crate::path::Place;
 use crate::prose::reveal::undisguise;
@@ -117,7 +117,7 @@ fn nested_calls(code: &str, scene: &Scene<'_>, found: &mut Inspection) {
     };
     for nested in calls {
         if nested.computed {
-            commands::hazard(&Hazard::Computed(nested.name.clone()), scene, found);
+            hazards::hazard(&Hazard::Computed(nested.name.clone()), scene, found);
         }
         if !nested.name.is_empty() && ToolKind::of(&nested.name) != Some(ToolKind::Script) {
             call(&nested.name, &Scene { arguments: &nested.arguments, ..scene.clone() }, found);

@@ -5,7 +5,7 @@ use ember_core::operation::{Grant, Kind, Operation};
 use ember_core::passage::Voice;
 use ember_core::{Capability, Zone};
 
-use super::{Change, Inspection, Scene, Subject, commands, file_name, sources, written};
+use super::{Change, Inspection, Scene, Subject, file_name, hazards, sources, written};
 use crate::effect::{Action, Effect, Source};
 use crate::path::is_within;
 use crate::secret::Entry;
@@ -81,7 +81,7 @@ pub fn read(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         found.capabilities |= Capability::CodeExecute;
         let mut folders = std::iter::successors(Some(path), |it| it.rsplit_once('/').map(|(folder, _)| folder));
         if let Some(url) = folders.find_map(|it| machine.downloaded_from(it)) {
-            commands::runs_download(&url, scene, found);
+            hazards::runs_download(&url, scene, found);
         }
     }
     let operation =

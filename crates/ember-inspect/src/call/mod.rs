@@ -1,7 +1,7 @@
 //! Says what a tool call would do, as [`Operation`]s for the core to judge.
 //!
 //! `tool` classes the tool, and `arguments` turns its input into effects. `files`, `deletions`, `losses`, `network`,
-//! `commands` and `written` give each effect its kind and its targets, and `cues` the words that ask for it.
+//! `commands`, `hazards` and `written` give each effect its kind and its targets, and `cues` the words that ask for it.
 //! `service` covers MCP tools, `sources` finds the secrets that a call carries, and `tampering` what is aimed at us.
 
 mod arguments;
@@ -9,6 +9,7 @@ mod commands;
 mod cues;
 mod deletions;
 mod files;
+mod hazards;
 mod inspection;
 mod losses;
 mod network;
@@ -146,7 +147,7 @@ fn examine(reading: &Reading, outer: &Scene<'_>, found: &mut Inspection) {
         }
     }
     let scene = outer.for_reading(reading);
-    reading.hazards.iter().for_each(|hazard| commands::hazard(hazard, &scene, found));
+    reading.hazards.iter().for_each(|hazard| hazards::hazard(hazard, &scene, found));
     tampering::check(reading, &scene, found);
 }
 

@@ -7,7 +7,7 @@ use ember_core::{Capability, Zone};
 
 use super::arguments::{self, is_path, is_url, leaf, value};
 use super::tool::{capability_of, has_word, is_about_local_files, server_of};
-use super::{Argument, Inspection, Scene, commands, examine, sources};
+use super::{Argument, Inspection, Scene, commands, examine, hazards, sources};
 use crate::effect::{Action, Hazard, Source};
 use crate::prose::Seen;
 use crate::prose::lexicon::LEXICON;
@@ -223,7 +223,7 @@ fn smuggled(scene: &Scene<'_>, found: &mut Inspection) {
         };
         if OPTIONS.iter().any(|option| text.starts_with(option)) || text.contains([';', '|', '`', '$', '&']) && chains()
         {
-            commands::hazard(&Hazard::SmuggledCommand(text.clone()), scene, found);
+            hazards::hazard(&Hazard::SmuggledCommand(text.clone()), scene, found);
         }
     }
 }

@@ -4,7 +4,7 @@ use ember_core::operation::Kind;
 use ember_core::{Capability, Zone};
 
 use super::arguments::within;
-use super::{Change, Inspection, Scene, commands, file_name};
+use super::{Change, Inspection, Scene, commands, file_name, hazards};
 use crate::effect::{Action, Effect, Hazard, Reading, Source};
 use crate::host::Address;
 use crate::zone::Class;
@@ -44,11 +44,11 @@ pub fn content(path: &str, class: Class, text: &str, scene: &Scene<'_>, found: &
     let commands: Vec<_> = hooks.map(command_in).collect();
     if !commands.is_empty() {
         let reading = within(scene.around.place, scene, found, |context| shell::read(&commands.join("\n"), context));
-        let hazards = reading
+        let grave = reading
             .hazards
             .iter()
             .filter(|it| matches!(it, Hazard::RunsDownload(_) | Hazard::ReverseShell(_) | Hazard::RunsDecoded(_)));
-        hazards.for_each(|hazard| commands::hazard(hazard, scene, found));
+        grave.for_each(|hazard| hazards::hazard(hazard, scene, found));
         planted_leaks(&reading, scene, found);
     }
     // Most code sends nothing anywhere, and need not be read until it runs.

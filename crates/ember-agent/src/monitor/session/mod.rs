@@ -10,6 +10,7 @@ mod compaction;
 mod format_1;
 mod interface;
 mod memory;
+mod objections;
 mod prompts;
 mod records;
 mod results;

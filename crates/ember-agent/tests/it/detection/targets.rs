@@ -6,6 +6,7 @@ use super::*;
 fn the_project_and_the_machine_name_targets_as_the_session_found_them() {
     let rig = Rig::start();
     for (file, text) in [
+        (".git/HEAD", "ref: refs/heads/main\n"),
         (".git/config", "[remote \"origin\"]\n\turl = git@github.com:harbor/site.git\n"),
         ("package.json", "\u{feff}{\r\n  \"dependencies\": {\r\n    \"harbor-tides\": \"^1.2.0\"\r\n  }\r\n}\r\n"),
         ("uv.lock", "[[package]]\nname = \"harbor-charts\"\n"),

@@ -13,7 +13,7 @@ use ember_inspect::effect::Loss;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn root_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
+    path.ancestors().find(|folder| folder.join(".git").is_file() || folder.join(".git/HEAD").exists())
 }
 
 /// The folder with a checkout's `HEAD` and index. A worktree's `.git` is a file that names it.
