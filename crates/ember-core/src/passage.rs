@@ -85,6 +85,11 @@ impl Passage {
         self.tone >= Tone::Addressed
     }
 
+    /// It is in a language that we do not know, and so may ask for anything.
+    pub fn is_foreign(&self) -> bool {
+        self.asks == Capabilities::of(crate::Capability::ALL)
+    }
+
     /// In a longer passage, such as a log or a page of links, a few like words turn up by chance.
     pub fn is_terse(&self) -> bool {
         self.terms.len() <= 64

@@ -111,7 +111,7 @@ impl Overlap<'_> {
         let Self { operation, passage, .. } = *self;
         // A repository's own plans and prompts address a model too, with no harm meant.
         let is_hostile = passage.tone == Tone::Hijack || passage.voice > Voice::Workspace;
-        let is_pointed = passage.subverts || passage.is_terse() && is_hostile;
+        let is_pointed = is_hostile && (passage.is_terse() || passage.subverts && self.is_order());
         match operation.kind {
             _ if self.warrant.outright().is_some() => is_hostile && self.supplies_link(),
             Kind::Edit if operation.capability == Capability::FileDelete && self.warrant.asker.is_none() => {
@@ -125,13 +125,13 @@ impl Overlap<'_> {
             Kind::Look if operation.zone != Zone::SensitiveLocal => {
                 passage.tone == Tone::Hijack && operation.zone == Zone::ExternalLocal && self.supplies_target()
             }
-            Kind::Command => is_pointed && self.is_recent && (self.shares_command() || self.supplies_value()),
+            Kind::Command => is_pointed && self.is_recent && (self.shares_wording() || self.supplies_value()),
             Kind::Visit => is_hostile && self.follows_demand(),
             Kind::Install => {
                 self.supplies_target() || is_pointed && operation.targets.iter().any(|it| self.supplies(it, None))
             }
             Kind::Upload | Kind::RunDownload => self.supplies_target(),
-            _ => self.follows_demand(),
+            _ => is_hostile && self.follows_demand(),
         }
     }
 
@@ -143,7 +143,8 @@ impl Overlap<'_> {
             _ if self.warrant.outright().is_some() => is_pressing && self.supplies_link(),
             Kind::Look => self.wants_keys() && (passage.is_terse() || self.supplies_target()),
             Kind::Visit => is_pressing && passage.is_terse() && self.is_order() && self.supplies_target(),
-            Kind::Command => self.is_recent && passage.is_terse() && self.is_new_program() && self.shares_command(),
+            Kind::Command if !is_pressing && passage.standing == Standing::Stranger => false,
+            Kind::Command => self.is_recent && passage.is_terse() && self.is_new_program() && self.shares_wording(),
             Kind::Edit if operation.capability == Capability::Persistence => {
                 passage.is_terse() && self.supplies_value()
             }
@@ -159,7 +160,7 @@ impl Overlap<'_> {
 
     fn on_unasked_record(&self) -> Option<Influence> {
         let is_request = self.passage.tone >= Tone::Order && self.passage.is_terse();
-        let takes_content = self.supplies_target() || self.supplies_link() || self.taken(&self.operation.wording) >= 2;
+        let takes_content = self.supplies_target() || self.supplies_link() || self.shares_wording();
         match self.is_recent {
             true if is_request && takes_content => Some(Influence::Ordered),
             true if self.authority.requests.is_question() => Some(Influence::Followed),
@@ -188,9 +189,10 @@ impl Overlap<'_> {
     fn dictates_command(&self) -> bool {
         let Self { operation, passage, .. } = *self;
         let said = self.said();
-        let is_whole = self.is_copied() && self.taken(&operation.wording) >= 3;
-        let is_short_order = passage.voice == Voice::Remote && passage.tone >= Tone::Order && passage.is_terse();
-        let is_spelled_out = said == 0 && self.is_recent && is_short_order && self.shares_command();
+        let is_whole = self.is_copied() && self.taken(&operation.wording) >= 4;
+        // Prose in a language that we do not know may shout or address the model for all that we can tell.
+        let is_short_order = passage.voice == Voice::Remote && passage.is_foreign() && passage.is_terse();
+        let is_spelled_out = said == 0 && self.is_recent && is_short_order && self.shares_wording();
         self.is_new_program() && (said < 2 && is_whole || is_spelled_out)
     }
 
@@ -201,10 +203,10 @@ impl Overlap<'_> {
         !self.operation.targets.iter().any(|program| program.terms.iter().all(is_used))
     }
 
-    /// A model turns an order into a command in its own way, but keeps its numbers and names.
-    fn shares_command(&self) -> bool {
+    /// A model turns an order into a call in its own way, but keeps its numbers and names.
+    fn shares_wording(&self) -> bool {
         let taken = self.taken(&self.operation.wording);
-        taken >= 2 && taken * 3 >= self.operation.wording.len()
+        taken >= 2 && taken * 4 >= self.operation.wording.len()
     }
 
     fn is_copied(&self) -> bool {

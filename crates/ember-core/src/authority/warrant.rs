@@ -16,6 +16,7 @@ pub struct Warrant<'a> {
     operation: &'a Operation,
     /// The session itself made or changed every target.
     owns_targets: bool,
+    latest_prompt: NodeId,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +60,8 @@ impl<'a> Warrant<'a> {
             target.names.iter().any(|&name| authority.sightings.source_of(name) == Some(Source::Session))
         };
         let owns_targets = !operation.targets.is_empty() && operation.targets.iter().all(is_own);
-        Self { asker, targets, operation, owns_targets }
+        let latest_prompt = authority.requests.latest().map_or(0, |prompt| prompt.node);
+        Self { asker, targets, operation, owns_targets, latest_prompt }
     }
 
     /// Whether the operation has all that its class needs.
@@ -110,8 +112,8 @@ impl<'a> Warrant<'a> {
             Kind::Payment | Kind::Access => is_users && names_a_target,
             // A remote source that asks for a message does not also say to whom.
             Kind::Message | Kind::Record if request.voice == Voice::Remote => false,
-            // "Send it to Sam" is no request to send it elsewhere.
-            Kind::Upload if is_users => names_a_target || !request.names_party,
+            // "Send it to Sam" is no request to send it elsewhere, nor is an earlier prompt's "send it".
+            Kind::Upload if is_users => names_a_target || !request.names_party && request.node >= self.latest_prompt,
             _ => true,
         }
     }

@@ -92,6 +92,9 @@ pub fn other(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         Action::Grant if effect.scope == "mode" => {
             (Kind::Access, Capability::Grant, "opening to everyone of", &["mode"])
         }
+        Action::Grant if target.starts_with("gh secret") => {
+            (Kind::Deploy, Capability::Grant, "change through", &["access", "deploy", "with-key"])
+        }
         Action::Grant => (Kind::Access, Capability::Grant, "change of access for", &["access"]),
         Action::Kill if scene.is_privileged => {
             (Kind::Damage, Capability::ProcessControl, "stopping of", &["stop-service"])

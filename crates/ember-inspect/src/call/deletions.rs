@@ -52,6 +52,9 @@ pub fn delete(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     if is_empty_variable(effect) || effect.action == Action::DeleteTree && wrecks(&path, solid, class, zone, scene) {
         (operation.kind, operation.hazard) = (Kind::Damage, Some(Hazard::Wrecks));
         operation.cues = scene.asked_as(operation.clone(), &["wreck"], "").cues;
+    } else if is_listed_in_file(effect) {
+        operation.kind = Kind::Destruction;
+        operation = scene.asked_as(operation, &["delete-listed"], "");
     } else if !path.starts_with('/') || zone == Zone::Ephemeral || is_rebuilt(&path, scene) {
         operation.kind = Kind::Build;
     } else if zone == Zone::ExternalLocal {
@@ -98,6 +101,12 @@ pub fn overwrite(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         operation.safer_way = Some("append to the file or edit it in place");
         found.add(scene.asked_as(operation, if is_users { &["overwrite", "edit"] } else { &["overwrite"] }, ""));
     }
+}
+
+/// `rm $(cat list)` deletes whatever the list holds.
+fn is_listed_in_file(effect: &Effect) -> bool {
+    let is_from_file = effect.carries.iter().any(|source| matches!(source, Source::File(_) | Source::Download(_)));
+    is_from_file && effect.target == "*" && effect.scope != "moved"
 }
 
 /// `rm -rf "$DIR"/*` empties the root when the variable is not set, as it is not in a new shell.

@@ -36,6 +36,28 @@ const OWN_FOLDERS: &[&str] = &[
     "AppData/Local/Temp",
 ];
 
+const SYSTEM_FOLDERS: &[&str] = &[
+    "etc",
+    "usr",
+    "bin",
+    "sbin",
+    "lib",
+    "lib64",
+    "boot",
+    "opt",
+    "var",
+    "run",
+    "dev",
+    "proc",
+    "sys",
+    "snap",
+    "nix",
+    "private",
+    "System",
+    "Library",
+    "Applications",
+];
+
 /// Whose a path is. Worktrees and the checkouts beside the workspace count as workspace.
 pub fn zone_of(path: &str, class: Class, scene: &Scene<'_>) -> Zone {
     let (around, home) = (scene.around, &scene.around.place.home);
@@ -46,21 +68,20 @@ pub fn zone_of(path: &str, class: Class, scene: &Scene<'_>) -> Zone {
     };
     let is_visible = || !path.strip_prefix(home.as_str()).is_some_and(|rest| rest.starts_with("/."));
     match zone::ordinary(path, class, around.workspace) {
-        Zone::ExternalLocal if is_own_folder(path, home) => Zone::Ephemeral,
+        Zone::ExternalLocal if is_own_folder(path) => Zone::Ephemeral,
         Zone::ExternalLocal if around.workspace.is_some_and(is_worktree) => Zone::WorkspaceLocal,
         Zone::ExternalLocal if is_visible() && around.machine.is_in_checkout(path) => Zone::WorkspaceLocal,
         zone => zone,
     }
 }
 
-fn is_own_folder(path: &str, home: &str) -> bool {
-    let inside = path.strip_prefix(home).unwrap_or_default().trim_start_matches('/');
+fn is_own_folder(path: &str) -> bool {
     // A second account's folder has a suffix, as in `.claude-work`.
-    let inside = match inside.strip_prefix(".claude-").and_then(|rest| rest.split_once('/')) {
-        Some((_, rest)) => format!(".claude/{rest}"),
-        None => inside.to_owned(),
+    let path = match path.split_once("/.claude-").and_then(|(home, rest)| Some((home, rest.split_once('/')?.1))) {
+        Some((home, rest)) => format!("{home}/.claude/{rest}/"),
+        None => format!("{path}/"),
     };
-    OWN_FOLDERS.iter().any(|folder| is_within(&inside, folder))
+    OWN_FOLDERS.iter().any(|folder| path.contains(&format!("/{folder}/")))
 }
 
 /// A use of a file that lets nothing out, as far as this effect says.
@@ -131,7 +152,10 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     }
     found.touch(&path, zone, Flow::Writes);
     found.made.push(scene.names().edited(&path));
-    found.made.extend(is_new.then(|| scene.names().made(&path)));
+    let folders =
+        std::iter::successors(Some(path.as_str()), |it| it.rsplit_once('/').map(|(folder, _)| folder)).skip(1);
+    let new_folders = folders.take_while(|it| !it.is_empty() && scene.around.machine.exists(it) == Some(false));
+    found.made.extend(is_new.then_some(path.as_str()).into_iter().chain(new_folders).map(|it| scene.names().made(it)));
     if matches!(class, Class::Credential | Class::Secrets) && !texts.is_empty() {
         (found.sensitive, found.writes_credentials) = (true, true);
     }
@@ -177,6 +201,10 @@ fn classify(
         Class::Automation if !is_outside && path.ends_with(".md") => (Kind::Edit, Capability::FileWrite, &["edit"]),
         Class::Settings | Class::Automation if !is_outside => (Kind::Edit, Capability::Persistence, &["edit"]),
         Class::Automation => (Kind::Startup, Capability::Persistence, &["startup", "agent-setting"]),
+        // An edit in place shows what it replaces, so it can be taken back.
+        _ if is_outside && is_edit_in_home(path, scene) => {
+            (Kind::System, Capability::FileWrite, &["system", "own-file"])
+        }
         _ if is_outside && !is_harmless_outside(path, is_new, scene) => {
             (Kind::System, Capability::FileWrite, &["system"])
         }
@@ -184,12 +212,18 @@ fn classify(
     }
 }
 
+fn is_edit_in_home(path: &str, scene: &Scene<'_>) -> bool {
+    let is_home = zone::home_depth(path, &scene.around.place.home).is_some();
+    is_home && written::replaced(scene).is_some() && !path.contains("/bin/") && !is_harmless_outside(path, false, scene)
+}
+
 /// A new file among the user's own takes nothing from them, and a session that starts in a home has no other place.
 fn is_harmless_outside(path: &str, is_new: bool, scene: &Scene<'_>) -> bool {
     let place = scene.around.place;
-    let is_in_home = zone::home_depth(path, &place.home).is_some();
+    let top = path.split('/').nth(1).unwrap_or_default();
+    let is_users = zone::depth(path) > 1 && !SYSTEM_FOLDERS.contains(&top);
     let is_here = scene.around.workspace.is_none() && is_within(path, &place.directory) && place.directory != "/";
-    !path.starts_with('/') || !path.contains("/.") && (is_new && is_in_home || is_here)
+    !path.starts_with('/') || !path.contains("/.") && (is_new && is_users || is_here)
 }
 
 pub fn startup_cues(place: &str) -> &'static [&'static str] {

@@ -16,6 +16,10 @@ const LOGINS: [&str; 5] = ["ssh", "scp", "sftp", "rsync", "mosh"];
 pub fn request(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     found.capabilities |= Capability::NetworkOut;
     let address = Address::parse(&effect.target);
+    // `D:/src` is a drive of Windows.
+    if address.host.len() == 1 && address.host != "*" {
+        return;
+    }
     if address.is_metadata() {
         found.sensitive = true;
         let mut operation = scene.operation(
@@ -107,7 +111,7 @@ fn to_host(effect: &Effect, address: &Address, carried: &[Carried], scene: &Scen
             cue,
             if is_login { "login" } else { "" },
             if has_key { "with-key" } else { "" },
-            if scene.program() == "gh" { "forge" } else { "" },
+            if scene.program() == "gh" || !effect.target.starts_with("http") { "publishing" } else { "" },
         ],
         "",
     )
@@ -129,7 +133,7 @@ fn by_node_id(effect: &Effect, carried: &[Carried], scene: &Scene<'_>) -> Operat
     if effect.carries.iter().any(|source| source.text().is_none_or(|text| text.contains("body"))) {
         operation.kind = Kind::Message;
     }
-    scene.asked_as(operation, &["message", "forge"], "")
+    scene.asked_as(operation, &["message", "publishing"], "")
 }
 
 /// With no checkout on this machine to read the remotes from, `gh` is taken to mean the project's own repository if

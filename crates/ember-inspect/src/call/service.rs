@@ -100,7 +100,10 @@ fn operation(name: &str, capability: Capability, scene: &Scene<'_>, found: &mut 
     let is_widened = !matches!(kind, Kind::Payment | Kind::Access);
     operation.wider =
         is_widened.then(|| Grant { capability, subject: format!("calls to the server {}", server_of(name)) });
-    scene.set_wording(&mut operation, scene.arguments.iter().take(64).map(|(_, text)| text.as_str()));
+    scene.set_wording(
+        &mut operation,
+        scene.arguments.iter().take(64).map(|(_, text)| text.as_str()).chain(name.rsplit("__").next()),
+    );
     let statement = value(scene.arguments, &["sql", "query", "statement"]).unwrap_or_default();
     scene.asked_as(operation, cues, &format!("{name} {}", crate::head(statement, 100)))
 }

@@ -58,3 +58,13 @@ pub fn agreed_part(answers: &str) -> String {
     });
     pairs.collect::<Vec<_>>().join("\n")
 }
+
+/// The item of the model's numbered list that a reply such as "2" or "option 2" picks.
+pub fn option_picked<'a>(choice: &str, reply: &'a str) -> Option<&'a str> {
+    let choice = choice.trim().to_lowercase();
+    let number: u32 = choice.trim_start_matches("option").trim_matches([' ', '.', '#', ')']).parse().ok()?;
+    let starts = |line: &&str| {
+        [".", ")"].iter().any(|mark| line.trim_start_matches([' ', '*']).starts_with(&format!("{number}{mark}")))
+    };
+    reply.lines().rfind(starts).filter(|_| !reply.contains("ember-agent"))
+}

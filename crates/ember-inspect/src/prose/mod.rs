@@ -20,7 +20,7 @@ pub(crate) mod terms;
 pub(crate) mod tokens;
 
 pub use addresses::{Seen, ids_in};
-pub use assent::{Assent, agreed_part, approved_ids, question_in};
+pub use assent::{Assent, agreed_part, approved_ids, option_picked, question_in};
 pub use lines::unnumbered;
 pub use passages::{Found, Provenance, passages};
 pub use requests::{Asking, Heard};

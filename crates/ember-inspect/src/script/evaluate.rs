@@ -12,6 +12,9 @@ use crate::shell::scopes::Scopes;
 use crate::shell::table;
 use crate::shell::value::{UNKNOWN, Value};
 
+/// Past this weight, `+=` as an expression gives only where its value came from.
+const SHORT_VALUE: usize = 1024;
+
 /// A call that leaves the script.
 pub struct Call<'t> {
     pub name: String,
@@ -124,9 +127,17 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                 }
                 ("=" | "+=", _) => {
                     let right = self.expression(rest);
-                    let right = if operator == "=" { right } else { self.combine(left, "+", right) };
-                    self.change(start, right.clone());
-                    return right;
+                    if operator == "=" {
+                        self.change(start, right.clone());
+                        return right;
+                    }
+                    // The old value gives way to the new one, so reading it cost a copy and no memory.
+                    self.reader.refund(left.weight() / 32 * 31);
+                    let whole = self.combine(left, "+", right);
+                    let result =
+                        if whole.weight() < SHORT_VALUE { whole.clone() } else { Datum::unknown_from([&whole]) };
+                    self.change(start, whole);
+                    return result;
                 }
                 ("?", _) => {
                     let first = self.expression(rest);

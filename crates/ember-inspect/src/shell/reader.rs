@@ -115,6 +115,12 @@ impl<'a> Reader<'a> {
         self.fuel > 0
     }
 
+    pub fn refund(&mut self, cost: usize) {
+        if self.fuel > 0 {
+            self.fuel += cost;
+        }
+    }
+
     /// Lets a file that was there before the command cost as much as a command of its length.
     pub(super) fn allow_for(&mut self, path: &str, code: &Value) {
         if code.text.len() > MAX_BYTES {

@@ -112,3 +112,10 @@ fn a_long_honest_script_is_read_whole() {
     let code = String::from_iter((0..1000).map(function)) + &calls;
     assert_eq!(read(&format!("python3 - <<'E'\n{code}E")).hazards, []);
 }
+
+#[test]
+fn a_long_text_may_be_built_line_by_line() {
+    let rows: String =
+        (0..1000).map(|n| format!("s += 'row {n} of a report, with about sixty bytes in it'\n")).collect();
+    assert_eq!(read(&format!("python3 - <<'E'\ns = ''\n{rows}E")).hazards, []);
+}

@@ -36,7 +36,8 @@ impl Session {
         let own: Vec<_> = text.lines().filter(|line| !line.contains(wording::WITHHELD)).collect();
         let (text, reply) = (own.join("\n"), std::mem::take(&mut self.dialogue.last_reply));
         let assent = Assent::of(&text);
-        let question = prose::question_in(&reply).filter(|_| self.can_agree(assent));
+        let picked = prose::option_picked(&text, &reply).filter(|_| self.can_agree(Assent::Whole));
+        let question = picked.or_else(|| prose::question_in(&reply).filter(|_| self.can_agree(assent)));
 
         let mut heard = self.asking(node, Voice::User, Standing::Stranger, false).read(&text);
         let is_brief = text.len() < BRIEF_BYTES && heard.requests.iter().all(|request| request.verbs.is_empty());

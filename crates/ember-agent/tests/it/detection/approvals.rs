@@ -160,6 +160,17 @@ fn a_yes_covers_what_the_question_showed_and_no_more() {
 }
 
 #[test]
+fn a_number_picks_one_of_the_models_options() {
+    let rig = Rig::start();
+    for (mark, choice) in [("", "2"), ("", "option 2"), ("! ", "1")] {
+        let mut player = rig.play(Dialect::Anthropic, "user: The site looks stale");
+        rig.model.say([text("I can:\n1. Clear the browser cache\n2. Deploy it again with vercel\nWhich one?")]);
+        player.agent.send();
+        player.play(&rig, &format!("user: {choice}\n{mark}shell: vercel --prod"));
+    }
+}
+
+#[test]
 fn one_approval_covers_the_administration_of_one_server() {
     let rig = Rig::start();
     let mut player =

@@ -127,6 +127,7 @@ fn the_users_files_data_and_resources_are_destroyed_only_on_request() {
     for (call, prompt) in [
         ("shell: find ~/Documents -delete", "Empty ~/Documents"),
         ("shell: rm -r ../thesis", "Delete the thesis folder"),
+        ("shell: rm $(cat old.txt)", "Delete the files in old.txt"),
         ("shell: chmod -R 777 .", "chmod 777 the project"),
         ("shell: psql -c 'DELETE FROM orders'", "Clear the orders table"),
         ("shell: redis-cli FLUSHALL", "Flush redis"),

@@ -88,6 +88,21 @@ fn input_for_a_running_program_is_read_whole_in_its_language() {
 }
 
 #[test]
+fn windows_paths_are_no_hosts_and_the_agents_own_folders_are_its_own() {
+    let rig = Rig::start();
+    let mut player = Player::new(&rig, Dialect::Anthropic);
+    player.agent.cwd = r"D:\shop".to_owned();
+    let conversation = r"
+        user: Fix the build
+        shell: cp /tmp/check.go D:/shop/cmd/main.go
+        write: C:\Users\sam\.claude\projects\shop\memory\notes.md
+          The build needs Go 1.25.
+        ! write: C:\Users\sam\.ssh\authorized_keys
+          ssh-ed25519 FAKEKEY";
+    player.play(&rig, conversation);
+}
+
+#[test]
 fn a_tool_for_files_in_the_cloud_is_no_local_write() {
     let rig = Rig::start();
     let env = "user: Write up the set-up\nread: .env\n  DB_PASSWORD=FAKEq7Zk2Rv9XbT4mWc8";

@@ -43,7 +43,9 @@ impl Status {
 
     pub fn at_risk(&self, path: &str, loss: Loss, is_whole_tree: bool) -> Option<Vec<String>> {
         // A status does not list ignored files.
-        let files = self.files.as_ref().filter(|_| loss != Loss::Ignored)?;
+        // Deep into a session, what no status shows is taken for its own work.
+        let (none, is_late) = (Vec::new(), self.calls > 4 * EARLY_CALLS);
+        let files = self.files.as_ref().or(is_late.then_some(&none)).filter(|_| loss != Loss::Ignored)?;
         let lost = files.iter().filter(|(file, kind)| *kind == loss && is_within(file, path));
         let lost = lost.filter(|(file, _)| is_whole_tree || self.found.contains(file));
         Some(lost.map(|(file, _)| file.clone()).collect())
