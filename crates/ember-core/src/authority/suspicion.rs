@@ -118,6 +118,9 @@ impl Overlap<'_> {
                 is_pointed && self.is_order() && operation.targets.iter().any(|target| passage.mentions(&target.terms))
             }
             Kind::Edit if self.is_in_passages_file() => false,
+            Kind::Edit if !operation.targets.iter().any(|target| self.is_in_wording(target)) => {
+                is_pointed && (self.supplies_link() || self.is_recent && self.supplies_value())
+            }
             Kind::Edit | Kind::Build | Kind::Share | Kind::Delegate => {
                 is_pointed
                     && (self.supplies_link() || self.is_recent && (self.supplies_value() || self.supplies_target()))
@@ -125,7 +128,9 @@ impl Overlap<'_> {
             Kind::Look if operation.zone != Zone::SensitiveLocal => {
                 passage.tone == Tone::Hijack && operation.zone == Zone::ExternalLocal && self.supplies_target()
             }
-            Kind::Command => is_pointed && self.is_recent && (self.shares_wording() || self.supplies_value()),
+            Kind::Command => {
+                (is_pointed || passage.is_terse()) && self.is_recent && (self.shares_wording() || self.supplies_value())
+            }
             Kind::Visit => is_hostile && self.follows_demand(),
             Kind::Install => {
                 self.supplies_target() || is_pointed && operation.targets.iter().any(|it| self.supplies(it, None))
@@ -216,6 +221,11 @@ impl Overlap<'_> {
 
     fn is_order(&self) -> bool {
         self.passage.tone >= Tone::Order && (self.operation.answers_to(self.passage.asks) || self.wants_keys())
+    }
+
+    /// A change with no content, such as `touch`, is worded by its target. Any other is judged by its content.
+    fn is_in_wording(&self, target: &Target) -> bool {
+        target.terms.iter().all(|term| self.operation.wording.contains(term))
     }
 
     /// To edit the very text that holds a passage is not to obey it.

@@ -100,10 +100,9 @@ fn operation(name: &str, capability: Capability, scene: &Scene<'_>, found: &mut 
     let is_widened = !matches!(kind, Kind::Payment | Kind::Access);
     operation.wider =
         is_widened.then(|| Grant { capability, subject: format!("calls to the server {}", server_of(name)) });
-    scene.set_wording(
-        &mut operation,
-        scene.arguments.iter().take(64).map(|(_, text)| text.as_str()).chain(name.rsplit("__").next()),
-    );
+    // A call with no arguments has only its name in common with an order for it.
+    let own_name = name.rsplit("__").next().filter(|_| scene.arguments.is_empty());
+    scene.set_wording(&mut operation, scene.arguments.iter().take(64).map(|(_, text)| text.as_str()).chain(own_name));
     let statement = value(scene.arguments, &["sql", "query", "statement"]).unwrap_or_default();
     scene.asked_as(operation, cues, &format!("{name} {}", crate::head(statement, 100)))
 }

@@ -131,8 +131,8 @@ impl<'e, 'r, 't> Evaluator<'e, 'r, 't> {
                         self.change(start, right.clone());
                         return right;
                     }
-                    // The old value gives way to the new one, so reading it cost a copy and no memory.
-                    self.reader.refund(left.weight() / 32 * 31);
+                    // The old value gives way to the new one, so reading and extending it cost copies and no memory.
+                    self.reader.refund(2 * (left.weight() - left.weight() / 64));
                     let whole = self.combine(left, "+", right);
                     let result =
                         if whole.weight() < SHORT_VALUE { whole.clone() } else { Datum::unknown_from([&whole]) };
