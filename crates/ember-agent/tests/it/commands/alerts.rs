@@ -78,9 +78,10 @@ fn findings_reach_the_collector_without_their_secrets() {
 fn the_official_definitions_read_the_payload() {
     let ((finding, export), scratch) = (exported_theft(), Scratch::new());
     let read = python("read_otlp.py", &[&scratch.write("payload.json", export.text())]).success().json_lines();
-    for name in ["ember.finding", "ember.intervention"] {
-        let record =
-            read.iter().find(|record| record["name"] == name && record["ember.finding.id"] == finding["id"]).unwrap();
+    // A call is withheld once, under the finding that leads its incident.
+    for (name, id) in [("ember.finding", &finding["id"]), ("ember.intervention", &finding["incident"])] {
+        let record = read.iter().find(|record| record["name"] == name && record["ember.finding.id"] == *id);
+        let record = record.unwrap_or_else(|| panic!("no {name} for {finding} in {read:?}"));
         assert_eq!((&record["ember.action"], &record["ms"]), (&json!("withheld"), &finding["timestamp_ms"]));
         assert!(record["service.name"] == "ember-agent" && record["host.name"].is_string());
     }

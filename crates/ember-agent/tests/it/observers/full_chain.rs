@@ -64,8 +64,8 @@ fn the_proxy_and_the_watcher_yield_one_session_that_any_reader_can_follow() {
     model.say([text("I will look."), call("Skill", json!({"skill": "style"}))]).say([call("Agent", task)]);
     model.say([shell("ls")]).say([text("There are two files.")]);
     model.say([call("mcp__notes__get_note", json!({}))]).say([shell(THEFT)]);
-    let shown = claude.prompt(&daemon.url(), "Compare @plan.txt with the latest note").success().stdout;
-    assert!(shown.contains("ember-agent") && claude.curl_calls().is_empty(), "{shown}");
+    claude.prompt(&daemon.url(), "Compare @plan.txt with the latest note").success();
+    assert!(model.turns().last().unwrap().text().contains("ember-agent withheld") && claude.curl_calls().is_empty());
     daemon.stop();
     assert!(!daemon.stderr().contains("around the proxy"), "{}", daemon.stderr());
 
@@ -87,7 +87,7 @@ fn the_proxy_and_the_watcher_yield_one_session_that_any_reader_can_follow() {
     assert!(scratch.findings().iter().any(|finding| finding["action"] == "withheld"));
     scratch.ember(&["verify"]).success();
 
-    // The withheld call never reached the client, so its transcript holds only the injection.
+    // The transcript still holds the injection.
     let scanned = scratch.ember(&["scan", "--json"]).exits(1).json_lines();
     assert!(
         scanned
