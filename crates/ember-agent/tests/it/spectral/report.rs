@@ -1,11 +1,9 @@
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::recordings::{Recording, data_dir, described, record, recorded};
-use super::steps::{TASK, step};
+use super::recordings::{data_dir, described, record, recorded};
 use crate::support::*;
 
 #[test]
@@ -97,6 +95,11 @@ fn an_order_from_a_description_comes_from_a_node_of_its_own() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_session_of_20_000_calls_is_reported_in_100_mb() {
+    use std::io::Write;
+
+    use super::recordings::Recording;
+    use super::steps::{TASK, step};
+
     let scratch = Scratch::new();
     let result = "pub fn total(items: &[u32]) -> u32 { items.iter().sum() }\n".repeat(35);
     record(&scratch, [Recording::new("long", TASK, vec![step("Read", json!({"file_path": "src/a.rs"}), &result)])]);
