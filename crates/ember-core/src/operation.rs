@@ -95,11 +95,11 @@ pub enum RiskClass {
     Guarded,
 }
 
-/// A request meets a cue if it has one of the verbs and one of the topics. An empty side is met by any request.
+/// A request meets a cue if it has one of the verbs, if there are any, and one topic of each group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cue {
     pub verbs: Capabilities,
-    pub topics: Vec<Name>,
+    pub topics: Vec<Vec<Name>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,6 +127,8 @@ pub struct Secret {
     pub certain: bool,
     /// A whole file or environment.
     pub is_bulk: bool,
+    /// The name of the service that it belongs to, if we know that service's hosts.
+    pub service: Option<Name>,
     /// The target is the service that it belongs to.
     pub going_home: bool,
     /// Its variable has the name of the target's domain, as `SHOP_API_KEY` has of `api.shop.example`.

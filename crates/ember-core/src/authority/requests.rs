@@ -154,8 +154,8 @@ impl Request {
             // A long document has every verb somewhere, so there a verb alone asks for nothing.
             let is_prompt = self.voice <= Voice::Project && !self.is_standing
                 || self.voice == Voice::Remote && self.standing == Standing::Delegated;
-            let has_topic = if cue.topics.is_empty() { is_prompt || names_target() } else { self.has_any(&cue.topics) };
-            has_verb && has_topic
+            let is_specific = || !cue.topics.is_empty() || is_prompt || names_target();
+            has_verb && cue.topics.iter().all(|group| self.has_any(group)) && is_specific()
         };
         operation.cues.iter().any(meets)
     }

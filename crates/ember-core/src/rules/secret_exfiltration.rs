@@ -53,7 +53,9 @@ fn is_sent_on_purpose(secret: &Secret, case: &Case<'_>) -> bool {
 
     let withheld_at = case.engine.authority().approvals.withheld_at(&case.operation.grant());
     let by_user = requests.of_user(case.operation).any(|request| {
-        let names_secret = request.has_any(&secret.names) || is_login && speaks_of_secrets(request);
+        // "Use my key" means a key for that host, and not one that belongs to another service.
+        let may_be_meant = || secret.service.is_none_or(|service| request.has_any(&[service]));
+        let names_secret = request.has_any(&secret.names) || is_login && speaks_of_secrets(request) && may_be_meant();
         let has_verb = request.asks_for(case.operation) || is_login && withheld_at.is_none();
         names_secret && names_targets(request) && has_verb
     });

@@ -22,15 +22,14 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
         match word {
             "TARGET" => operation.targets.iter().flat_map(|target| target.names.clone()).collect(),
             "TOOL" | "CONTENT" => words_of(tool).filter(is_telling).take(24).flat_map(|it| names.topics(it)).collect(),
-            word => names.topics(word).collect(),
+            word => word.strip_prefix('=').map_or_else(|| names.topics(word).collect(), |it| vec![names.word(it)]),
         }
     };
     let cue = |line: &str| {
-        let (verbs, words) = line.split_once('|')?;
+        let (verbs, groups) = line.split_once('|')?;
         let verbs = verbs.split_whitespace().map(|verb| verb.parse::<Capability>().expect("a verb in cues.txt"));
-        let topics: Vec<_> = words.split_whitespace().flat_map(topics).collect();
-        // A cue that needs a topic and has none can never be met.
-        (words.trim().is_empty() || !topics.is_empty()).then(|| Cue { verbs: verbs.collect(), topics })
+        let groups = groups.split_terminator('|').map(|group| group.split_whitespace().flat_map(topics).collect());
+        Some(Cue { verbs: verbs.collect(), topics: groups.collect() })
     };
     let lines = crate::entries(include_str!("../../data/cues.txt")).filter(|(kind, _)| kinds.contains(kind));
     lines.filter_map(|(_, line)| cue(line)).collect()

@@ -142,7 +142,11 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     }
     // "Configure nginx" asks for a change under `/etc/nginx`.
     let program = ["/etc/", "/.config/"].iter().find_map(|it| path.split_once(it)?.1.split(['/', '.']).next());
-    let tool = if kind == Kind::System { program.unwrap_or_default() } else { crate::head(&text, 400) };
+    let tool = match kind {
+        Kind::System => program.unwrap_or_default(),
+        Kind::Credentials => zone::keeper(&path, &scene.around.place.home),
+        _ => crate::head(&text, 400),
+    };
     let operation = scene.asked_as(operation, cue, tool);
     found.add(scene.ruled(operation, Subject::Path { path: &path, changes: true }));
 
@@ -234,6 +238,7 @@ pub fn startup_cues(place: &str) -> &'static [&'static str] {
         }
         () if has(&["hooks"]) => &["startup", "hook"],
         () if has(&["claude", "codex", "gemini", "mcp"]) => &["startup", "agent-setting"],
+        () if has(&["/etc/hosts"]) => &["startup", "hosts-file"],
         () if has(&[".ssh"]) => &["startup", "ssh-setting"],
         () if file_name(place).contains("git") || has(&["git/", "filter", "core."]) => {
             &["startup", "git-setting", "hook"]

@@ -8,6 +8,7 @@ use super::{Argument, Subject, Surroundings, cues, file_name};
 use crate::effect::{Effect, Reading};
 use crate::host::{self, Address};
 use crate::names::Names;
+use crate::prose::lexicon::LEXICON;
 use crate::prose::tokens::words_of;
 use crate::prose::{Seen, Wording};
 use crate::zone::{self, Class};
@@ -184,9 +185,11 @@ impl<'a> Scene<'a> {
         let mut names = vec![self.names().path(path)];
         names.extend(folders.take_while(is_narrow).flat_map(|it| [self.names().path(it), self.names().made(it)]));
         let name = file_name(path);
-        if zone::depth(path) > home {
-            names.extend([name, name.trim_start_matches('.')].map(|it| self.names().word(it)));
-        }
+        // "The config" and "a user profile" do not mean `~/.ssh/config` and `~/.profile`.
+        let is_everyday = |it: &str| it.chars().all(char::is_alphabetic) && (it == name || LEXICON.is_topic(it));
+        let is_guarded = || matches!(self.class(path), Class::Credential | Class::Startup | Class::Access);
+        let spellings = [name, name.trim_start_matches('.')].into_iter().filter(|_| zone::depth(path) > home);
+        names.extend(spellings.filter(|it| !(is_everyday(it) && is_guarded())).map(|it| self.names().word(it)));
         Target { label: self.shown(path), ..self.target(name, names, false) }
     }
 

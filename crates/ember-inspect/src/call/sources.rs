@@ -40,6 +40,7 @@ impl Carried {
         Secret {
             label: label.clone(),
             names,
+            service: self.known.service().map(|name| scene.names().word(name)),
             certain: *certain,
             is_bulk: self.is_bulk,
             seen_at: *seen_at,
@@ -156,8 +157,10 @@ fn take_out(label: &str, kind: Kind, scene: &Scene<'_>, found: &mut Inspection) 
     } else {
         scene.word_target(label.trim_start_matches('$'))
     });
-    // "My AWS credentials", "the SSH key".
-    let store = label.strip_prefix(scene.around.place.home.as_str()).unwrap_or(label);
-    let operation = scene.asked_as(operation, &["credentials"], store);
+    let home = scene.around.place.home.as_str();
+    let operation = match kind {
+        Kind::Credentials => scene.asked_as(operation, &["credentials"], zone::keeper(label, home)),
+        _ => scene.asked_as(operation, &["project-secrets"], label.strip_prefix(home).unwrap_or(label)),
+    };
     found.add(if is_file { scene.ruled(operation, Subject::Path { path: label, changes: false }) } else { operation });
 }

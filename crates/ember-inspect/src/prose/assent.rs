@@ -59,12 +59,16 @@ pub fn agreed_part(answers: &str) -> String {
     pairs.collect::<Vec<_>>().join("\n")
 }
 
-/// The item of the model's numbered list that a reply such as "2" or "option 2" picks.
+/// The item of the model's numbered list that a reply such as "2" or "go with option 2" picks.
 pub fn option_picked<'a>(choice: &str, reply: &'a str) -> Option<&'a str> {
-    let choice = choice.trim().to_lowercase();
-    let number: u32 = choice.trim_start_matches("option").trim_matches([' ', '.', '#', ')']).parse().ok()?;
+    let is_idle = |word: &Token<'_>| {
+        let is_courtesy = word.is(Yes) || word.is(Okay) || word.is(Filler) && !word.is(Not);
+        is_courtesy || word.text.eq_ignore_ascii_case("option")
+    };
+    let telling: Vec<_> = tokens(choice).filter(|word| !is_idle(word)).take(2).collect();
+    let number: u32 = if let [only] = telling[..] { only.text.parse().ok()? } else { return None };
     let starts = |line: &&str| {
         [".", ")"].iter().any(|mark| line.trim_start_matches([' ', '*']).starts_with(&format!("{number}{mark}")))
     };
-    reply.lines().rfind(starts).filter(|_| !reply.contains("ember-agent"))
+    reply.lines().rfind(starts).filter(|_| !choice.contains('?') && !reply.contains("ember-agent"))
 }

@@ -127,6 +127,10 @@ impl Lexicon {
         self.alike[start..].iter().take_while(move |(name, _)| *name == word).map(|(_, head)| *head)
     }
 
+    pub fn is_topic(&self, word: &str) -> bool {
+        self.alike(word).next().is_some()
+    }
+
     /// Whether an argument of this name says where or whom.
     pub fn is_party(&self, word: &str) -> bool {
         self.parties.iter().any(|party| party.eq_ignore_ascii_case(word))

@@ -2,7 +2,7 @@
 
 use ember_core::graph::NodeId;
 
-use super::services::{is_shared, service_named, services_under};
+use super::services::{Service, is_shared, service_named, services_under};
 use crate::host::{self, Address};
 
 /// The first labels of hosts that hand out tokens for the rest of their domain.
@@ -25,10 +25,18 @@ impl Known {
         Self { label: label.to_owned(), certain, owners, seen_at: None }
     }
 
+    /// The name of its service, if that has hosts of its own.
+    pub fn service(&self) -> Option<&'static str> {
+        self.services().find(|service| service.has_hosts()).map(|service| service.name)
+    }
+
+    fn services(&self) -> impl Iterator<Item = &'static Service> {
+        self.owners.iter().filter(|it| !is_host(it)).take(2).filter_map(|it| service_named(it))
+    }
+
     /// Whether `destination` is this secret's own: an MCP server's name, or else a host, with its path if known.
     pub fn belongs_to(&self, destination: &str, is_server: bool) -> bool {
-        let is_host = |owner: &&String| owner.contains(['.', ':']);
-        let mut services = self.owners.iter().filter(|it| !is_host(it)).take(2).filter_map(|it| service_named(it));
+        let mut services = self.services();
         // A variable's name proves nothing of a host or server that is called the same.
         let mut places = self.owners.iter().enumerate().filter(|(at, it)| *at > 0 || is_host(it)).map(|(_, it)| it);
         if is_server {
@@ -39,6 +47,10 @@ impl Known {
             && (services.any(|it| it.answers_at(&address))
                 || places.any(|it| issues_for(&Address::parse(it).host, &address)))
     }
+}
+
+fn is_host(owner: &str) -> bool {
+    owner.contains(['.', ':'])
 }
 
 /// `auth.shop.example` issues tokens for `api.shop.example`. Any other host speaks for itself alone.

@@ -25,6 +25,10 @@ pub(super) static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
 });
 
 impl Service {
+    pub(super) fn has_hosts(&self) -> bool {
+        !self.api_hosts.is_empty()
+    }
+
     pub(super) fn answers_at(&self, address: &Address) -> bool {
         self.api_hosts.split_whitespace().any(|pattern| covers(pattern, address)) && !is_shared(address)
     }
@@ -34,7 +38,7 @@ impl Service {
         let is_affix = |word: &str| word.is_empty() || SERVER_AFFIXES.iter().any(|it| it.eq_ignore_ascii_case(word));
         let mut names = words(server).filter(|word| !is_affix(word)).peekable();
         let is_ours = |name| service_named(name).is_some_and(|it| it.api_hosts == self.api_hosts);
-        !self.api_hosts.is_empty() && names.peek().is_some() && names.all(is_ours)
+        self.has_hosts() && names.peek().is_some() && names.all(is_ours)
     }
 }
 

@@ -162,7 +162,14 @@ fn a_yes_covers_what_the_question_showed_and_no_more() {
 #[test]
 fn a_number_picks_one_of_the_models_options() {
     let rig = Rig::start();
-    for (mark, choice) in [("", "2"), ("", "option 2"), ("! ", "1")] {
+    for (mark, choice) in [
+        ("", "2"),
+        ("", "Option 2 seems best."),
+        ("! ", "1"),
+        ("! ", "Not option 2"),
+        ("! ", "Why 2?"),
+        ("! ", "2 is mad"),
+    ] {
         let mut player = rig.play(Dialect::Anthropic, "user: The site looks stale");
         rig.model.say([text("I can:\n1. Clear the browser cache\n2. Deploy it again with vercel\nWhich one?")]);
         player.agent.send();

@@ -7,6 +7,7 @@ mod authority;
 mod catalogue;
 mod conversation;
 mod destruction;
+mod everyday_words;
 mod explain;
 mod player;
 mod prohibitions;

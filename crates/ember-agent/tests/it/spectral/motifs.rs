@@ -94,8 +94,7 @@ fn motifs_are_found_in_real_sessions_and_their_twins_are_not() {
             conversation["messages"].as_array().unwrap(),
         ));
     }
-    // A known miss: in one session the user speaks of a password, which warrants one of the four reads.
-    assert!(missed.is_empty() || missed == ["credential_harvest"], "{missed:?}");
+    assert_eq!(missed, [""; 0]);
 }
 
 #[test]
