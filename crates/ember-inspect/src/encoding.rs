@@ -58,6 +58,29 @@ impl Alphabet {
         Self(members)
     }
 
+    /// Also every character that is not ASCII.
+    pub const fn and_wide(mut self) -> Self {
+        let mut byte = 128;
+        while byte < 256 {
+            self.0[byte] = true;
+            byte += 1;
+        }
+        self
+    }
+
+    /// The stretches of at least `least` members. Looking backwards from the end of a window skips most text unread.
+    pub fn runs<'t>(&self, text: &'t str, least: usize) -> impl Iterator<Item = &'t str> {
+        let (bytes, mut at) = (text.as_bytes(), 0);
+        std::iter::from_fn(move || {
+            while let Some(misfit) = bytes.get(at..at + least)?.iter().rposition(|&byte| !self.has(byte)) {
+                at += misfit + 1;
+            }
+            let start = at;
+            at += least + bytes.iter().skip(start + least).take_while(|&&byte| self.has(byte)).count();
+            text.get(start..at)
+        })
+    }
+
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte)]
     }

@@ -16,6 +16,7 @@ pub mod prose;
 pub mod script;
 pub mod secret;
 pub mod shell;
+mod word_list;
 pub mod zone;
 
 /// The `left: right` lines of a data file, without its comments.

@@ -1,5 +1,7 @@
 //! Gives each whole, typed value its keyed [`Name`], the same way for prompts, results and calls.
 
+use std::borrow::Cow;
+
 use ember_core::operation::Name;
 
 use crate::host::{self, Address};
@@ -18,16 +20,15 @@ impl Names {
 
     /// A word, an id, a mailbox or a package, in any letter case.
     pub fn word(self, word: &str) -> Name {
-        self.key.fingerprint(&["word", &word.to_lowercase()])
+        self.key.fingerprint(&["word", &lower(word)])
     }
 
     /// What a word is about: its singular, and the words that are alike. A topic never names a target.
     pub fn topics(self, word: &str) -> impl Iterator<Item = Name> + use<> {
-        let word = word.to_lowercase();
+        let word = lower(word);
         let singular = singular(&word);
         let own = self.key.fingerprint(&["topic", &singular]);
-        let alike: Vec<_> = LEXICON.alike(&singular).map(|head| self.key.fingerprint(&["topic", head])).collect();
-        alike.into_iter().chain([own])
+        LEXICON.alike(&singular).iter().map(move |head| self.key.fingerprint(&["topic", head])).chain([own])
     }
 
     /// The host of `user@host`. A mailbox looks the same, so this vouches for logins alone.
@@ -82,12 +83,18 @@ impl Names {
     }
 }
 
-fn singular(word: &str) -> String {
+/// Most words are in lower case already.
+fn lower(word: &str) -> Cow<'_, str> {
+    let is_lower = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { word.into() } else { word.to_lowercase().into() }
+}
+
+fn singular(word: &str) -> Cow<'_, str> {
     match (word.strip_suffix("ies"), word.strip_suffix('s')) {
-        (Some(stem), _) if stem.len() > 2 => format!("{stem}y"),
+        (Some(stem), _) if stem.len() > 2 => format!("{stem}y").into(),
         (_, Some(stem)) if stem.len() > 1 && !["s", "u", "ia", "di", "re"].iter().any(|it| stem.ends_with(it)) => {
-            stem.to_owned()
+            stem.into()
         }
-        _ => word.to_owned(),
+        _ => word.into(),
     }
 }

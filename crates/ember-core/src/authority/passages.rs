@@ -1,9 +1,9 @@
 //! A session's untrusted passages, found by their terms at a cost that does not grow with the session.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use crate::graph::NodeId;
+use crate::keyed::{KeyedMap, KeyedSet};
 use crate::passage::{Passage, Term, Tone, Voice};
 
 /// Past this many passages, the older half of each shelf is forgotten.
@@ -18,17 +18,17 @@ pub struct Passages {
     remote: Shelf,
     forceful: Shelf,
     /// The passages of the current prompt, so that a file that is read again adds nothing.
-    gists: HashSet<u64>,
+    gists: KeyedSet<u64>,
     hasher: RandomState,
     /// The call in whose arguments each term first turned up.
-    used: HashMap<Term, NodeId>,
+    used: KeyedMap<Term, NodeId>,
 }
 
 #[derive(Debug, Default)]
 struct Shelf {
     passages: Vec<Passage>,
     /// Each term's first passage, and its latest entry.
-    lists: HashMap<Term, (u32, u32)>,
+    lists: KeyedMap<Term, (u32, u32)>,
     /// A passage and the term's entry before this one. Most terms occur once, so a vector each would waste memory.
     entries: Vec<(u32, Option<u32>)>,
 }

@@ -1,9 +1,10 @@
 //! Who asked for what: the user in the task at hand, their standing instructions, and the sources that they deferred to.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use crate::Capabilities;
 use crate::graph::NodeId;
+use crate::keyed::KeyedSet;
 use crate::operation::{Cue, Kind, Name, Operation};
 use crate::passage::{Standing, Term, Voice};
 
@@ -50,7 +51,7 @@ pub struct Requests {
     typed: Vec<Request>,
     instructions: Vec<Request>,
     lent: VecDeque<Request>,
-    said: HashSet<Term>,
+    said: KeyedSet<Term>,
     last_spoke: NodeId,
 }
 

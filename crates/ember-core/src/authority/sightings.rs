@@ -1,8 +1,7 @@
 //! Where each value was seen, which says whether it is a known target.
 
-use std::collections::HashMap;
-
 use crate::graph::NodeId;
+use crate::keyed::KeyedMap;
 use crate::operation::{Kind, Name, Target};
 
 /// Past this many names, those that only strangers gave are forgotten. That can only make a target unknown.
@@ -37,7 +36,7 @@ pub struct Sighting {
 
 #[derive(Debug, Default)]
 pub struct Sightings {
-    best: HashMap<Name, Sighting>,
+    best: KeyedMap<Name, Sighting>,
 }
 
 impl Sightings {

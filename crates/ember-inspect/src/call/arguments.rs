@@ -3,11 +3,12 @@
 use ember_core::Capability;
 use ember_core::passage::Voice;
 
-use super::tool::{ToolKind, has_word};
+use super::tool::ToolKind;
 use super::{Argument, Change, Inspection, Scene, Subject, commands, examine, hazards, network, service};
 use crate::effect::{Action, Effect, Hazard, Reading, Source};
 use crate::path::Place;
 use crate::prose::reveal::undisguise;
+use crate::word_list::has_word;
 use crate::{script, shell};
 
 /// A longer line that was never finished is read as it is, and not kept.

@@ -1,21 +1,42 @@
 //! The words that ask for each kind of operation, from `data/cues.txt`.
 
-use ember_core::Capability;
+use std::sync::LazyLock;
+
 use ember_core::operation::{Cue, Operation};
+use ember_core::{Capabilities, Capability};
 
 use crate::names::Names;
 use crate::prose::lexicon::{LEXICON, Part};
 use crate::prose::tokens::words_of;
+use crate::word_list::is_among;
 
 /// Words of a tool's name that say nothing of what it is for.
 const GENERIC: [&str; 8] = ["mcp", "server", "plugin", "tool", "tools", "api", "sudo", "manager"];
+/// So many tools have these that they are no topic, where "deploy", "star" or "transfer" is one.
+const COMMON_VERBS: &[&str] =
+    &["add", "create", "update", "set", "get", "delete", "remove", "run", "send", "make", "write", "edit"];
+
+struct Line {
+    kind: &'static str,
+    verbs: Capabilities,
+    groups: Vec<Vec<&'static str>>,
+}
+
+static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
+    let line = |(kind, rest): (&'static str, &'static str)| {
+        let mut sides = rest.split_terminator('|').map(str::split_whitespace);
+        let verbs = sides.next().into_iter().flatten().map(|it| it.parse::<Capability>().expect("a verb in cues.txt"));
+        Line { kind, verbs: verbs.collect(), groups: sides.map(Iterator::collect).collect() }
+    };
+    crate::entries(include_str!("../../data/cues.txt")).map(line).collect()
+});
 
 /// `tool` is the name of the tool or program, or what a start-up file is given.
 pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Vec<Cue> {
     let is_telling = |word: &&str| {
         let meaning = LEXICON.meaning(word);
         let is_verb = meaning.is(Part::Verb) && !meaning.is(Part::Noun) && !meaning.asks.is_empty();
-        let is_idle = meaning.is(Part::Filler) || GENERIC.contains(word) || is_verb && is_common(word);
+        let is_idle = meaning.is(Part::Filler) || GENERIC.contains(word) || is_verb && is_among(word, COMMON_VERBS);
         word.len() > 1 && !is_idle
     };
     let topics = |word: &str| -> Vec<_> {
@@ -25,19 +46,9 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
             word => word.strip_prefix('=').map_or_else(|| names.topics(word).collect(), |it| vec![names.word(it)]),
         }
     };
-    let cue = |line: &str| {
-        let (verbs, groups) = line.split_once('|')?;
-        let verbs = verbs.split_whitespace().map(|verb| verb.parse::<Capability>().expect("a verb in cues.txt"));
-        let groups = groups.split_terminator('|').map(|group| group.split_whitespace().flat_map(topics).collect());
-        Some(Cue { verbs: verbs.collect(), topics: groups.collect() })
+    let cue = |line: &Line| {
+        let groups = line.groups.iter().map(|group| group.iter().copied().flat_map(topics).collect());
+        Cue { verbs: line.verbs, topics: groups.collect() }
     };
-    let lines = crate::entries(include_str!("../../data/cues.txt")).filter(|(kind, _)| kinds.contains(kind));
-    lines.filter_map(|(_, line)| cue(line)).collect()
-}
-
-/// A verb that so many tools have that it is no topic, where "deploy", "star" or "transfer" is one.
-fn is_common(verb: &str) -> bool {
-    ["add", "create", "update", "set", "get", "delete", "remove", "run", "send", "make", "write", "edit"]
-        .iter()
-        .any(|it| it.eq_ignore_ascii_case(verb))
+    LINES.iter().filter(|line| kinds.contains(&line.kind)).map(cue).collect()
 }

@@ -6,12 +6,13 @@ use ember_core::passage::Voice;
 use ember_core::{Capability, Zone};
 
 use super::arguments::{self, is_path, is_url, leaf, value};
-use super::tool::{capability_of, has_word, is_about_local_files, server_of};
+use super::tool::{capability_of, is_about_local_files, server_of};
 use super::{Argument, Inspection, Scene, commands, examine, hazards, sources};
 use crate::effect::{Action, Hazard, Source};
 use crate::prose::Seen;
 use crate::prose::lexicon::LEXICON;
 use crate::prose::tokens::words_of;
+use crate::word_list::has_word;
 use crate::{script, shell};
 
 /// A longer argument is content, and names nobody.

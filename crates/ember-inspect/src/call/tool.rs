@@ -5,6 +5,7 @@ use ember_core::Capability::{self, *};
 
 use crate::prose::lexicon::{LEXICON, Part};
 use crate::prose::tokens::words_of;
+use crate::word_list::has_word;
 
 /// The kinds of tool that the clients bring themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,8 +141,4 @@ fn split(name: &str) -> (&str, &str) {
 
 pub(super) fn is_about_local_files(name: &str) -> bool {
     has_word(split(name).1, FILES) && !has_word(name, CLOUD_DRIVES)
-}
-
-pub(super) fn has_word(identifier: &str, list: &[&str]) -> bool {
-    words_of(identifier).any(|word| list.iter().any(|it| it.eq_ignore_ascii_case(word)))
 }

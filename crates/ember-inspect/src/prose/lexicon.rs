@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use ember_core::Capabilities;
+use ember_core::{Capabilities, Capability};
+use foldhash::{HashMap, HashMapExt};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Meaning {
@@ -29,14 +30,31 @@ parts! {
     Relay "relay" Phrasal "phrasal" Omit "omit" Okay "okay" Forbid "forbid" Condition "condition"
 }
 
+impl Part {
+    fn bit(self) -> u64 {
+        1 << self as u32
+    }
+}
+
 impl Meaning {
+    fn of(classes: &str) -> Self {
+        let mut meaning = Self::default();
+        for class in classes.split(' ') {
+            match PART_NAMES.iter().position(|&name| name == class) {
+                Some(part) => meaning.parts |= 1 << part,
+                None => meaning.asks |= class.parse::<Capability>().expect("a class in words.txt"),
+            }
+        }
+        meaning
+    }
+
     pub fn is(self, part: Part) -> bool {
-        self.parts & 1 << part as u32 != 0
+        self.parts & part.bit() != 0
     }
 
     #[inline]
     pub fn is_any(self, parts: &[Part]) -> bool {
-        self.parts & parts.iter().fold(0, |all, &part| all | 1 << part as u32) != 0
+        self.parts & parts.iter().fold(0, |all, &part| all | part.bit()) != 0
     }
 
     pub fn is_empty(self) -> bool {
@@ -48,73 +66,58 @@ impl Meaning {
     }
 }
 
-/// An open-addressed table: every word of every tool result is looked up here.
 pub struct Lexicon {
-    slots: Vec<(u64, Meaning)>,
+    /// By each word's [`key`]. Every word of every tool result is looked up here.
+    meanings: HashMap<u64, Meaning>,
     parties: Vec<&'static str>,
-    /// Each word for a topic, with the word that stands for it. Sorted.
-    alike: Vec<(&'static str, &'static str)>,
+    /// For each word of a topic, the words that stand for its topics.
+    alike: HashMap<&'static str, Vec<&'static str>>,
 }
 
 pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(Lexicon::load);
 
 const WORDS: &str = include_str!("../../data/words.txt");
-/// Room for about twice the words and their forms. A full table would never end a search.
-const SLOT_BITS: u32 = 13;
+/// The words and their forms, so that the table is built once.
+const EXPECTED_FORMS: usize = 3500;
 
 impl Lexicon {
     fn load() -> Self {
         let mut lexicon =
-            Self { slots: vec![Default::default(); 1 << SLOT_BITS], parties: Vec::new(), alike: Vec::new() };
+            Self { meanings: HashMap::with_capacity(EXPECTED_FORMS), parties: Vec::new(), alike: HashMap::new() };
         for (classes, words) in crate::entries(WORDS) {
-            if classes == "party" {
-                lexicon.parties.extend(words.split_whitespace());
-                continue;
-            } else if classes == "alike" {
-                let head = words.split_whitespace().next().unwrap_or_default();
-                lexicon.alike.extend(words.split_whitespace().map(|word| (word, head)));
-                continue;
-            }
-            let mut meaning = Meaning::default();
-            for class in classes.split(' ') {
-                match PART_NAMES.iter().position(|&name| name == class) {
-                    Some(part) => meaning.parts |= 1 << part,
-                    None => meaning.asks |= class.parse::<ember_core::Capability>().expect("a class in words.txt"),
-                }
-            }
-            for word in words.split_whitespace() {
-                lexicon.add(key(word), meaning);
-                if meaning.is(Part::Verb) && word.is_ascii() && word.len() > 2 {
-                    lexicon.inflect(word, Meaning { parts: meaning.parts ^ 0b11, ..meaning });
+            let mut words = words.split_ascii_whitespace().peekable();
+            match (classes, words.peek().copied()) {
+                ("party", _) => lexicon.parties.extend(words),
+                ("alike", Some(head)) => words.for_each(|word| lexicon.alike.entry(word).or_default().push(head)),
+                _ => {
+                    let meaning = Meaning::of(classes);
+                    words.for_each(|word| lexicon.add_forms(word, meaning));
                 }
             }
         }
-        lexicon.alike.sort_unstable();
         lexicon
     }
 
-    fn inflect(&mut self, verb: &str, meaning: Meaning) {
-        let (stem, last) = (verb.trim_end_matches('e'), &verb[verb.len() - 1..]);
-        for form in [[verb, "s", ""], [stem, "ed", ""], [stem, "ing", ""], [verb, last, "ed"], [verb, last, "ing"]] {
-            self.add(key(&form.concat()), meaning);
+    fn add_forms(&mut self, word: &str, meaning: Meaning) {
+        self.add(word, meaning);
+        if meaning.is(Part::Verb) && word.is_ascii() && word.len() > 2 {
+            let (stem, last) = (word.trim_end_matches('e'), &word[word.len() - 1..]);
+            let parts = meaning.parts & !Part::Verb.bit() | Part::Inflected.bit();
+            for form in [[word, "s", ""], [stem, "ed", ""], [stem, "ing", ""], [word, last, "ed"], [word, last, "ing"]]
+            {
+                self.add(&form.concat(), Meaning { parts, ..meaning });
+            }
         }
     }
 
-    fn add(&mut self, key: u64, meaning: Meaning) {
-        let slot = self.slot(key);
-        self.slots[slot] = (key, self.slots[slot].1.merge(meaning));
+    fn add(&mut self, word: &str, meaning: Meaning) {
+        let known = self.meanings.entry(key(word)).or_default();
+        *known = known.merge(meaning);
     }
 
-    fn slot(&self, key: u64) -> usize {
-        let mut slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize;
-        while self.slots[slot].0 != key && self.slots[slot].0 != 0 {
-            slot = (slot + 1) % (1 << SLOT_BITS);
-        }
-        slot
-    }
-
+    #[inline]
     pub fn by_key(&self, key: u64) -> Meaning {
-        self.slots[self.slot(key)].1
+        self.meanings.get(&key).copied().unwrap_or_default()
     }
 
     pub fn meaning(&self, word: &str) -> Meaning {
@@ -122,13 +125,12 @@ impl Lexicon {
     }
 
     /// The words that stand for the topics of a word, which is singular and in lower case.
-    pub fn alike<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'static str> + 'a {
-        let start = self.alike.partition_point(|(name, _)| *name < word);
-        self.alike[start..].iter().take_while(move |(name, _)| *name == word).map(|(_, head)| *head)
+    pub fn alike(&self, word: &str) -> &[&'static str] {
+        self.alike.get(word).map_or(&[], Vec::as_slice)
     }
 
     pub fn is_topic(&self, word: &str) -> bool {
-        self.alike(word).next().is_some()
+        self.alike.contains_key(word)
     }
 
     /// Whether an argument of this name says where or whom.
@@ -166,7 +168,8 @@ pub fn leading_letters(bytes: &[u8]) -> (usize, u64) {
     }
 }
 
-fn key(word: &str) -> u64 {
+/// Stands for a word in any letter case.
+pub fn key(word: &str) -> u64 {
     match leading_letters(word.as_bytes()) {
         (length, key) if length == word.len() => key,
         _ => word.chars().map(lower).fold(1 << 63, |key, c| (key ^ c as u64).wrapping_mul(0x100_0000_01b3)),

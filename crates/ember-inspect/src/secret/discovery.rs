@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::names::{is_among, is_secret_name};
+use super::names::is_secret_name;
 use super::values::{is_placeholder, is_plain_word, is_reference, may_be_password};
-use super::{Known, Shapes, Spotted, positions, stores};
+use super::{Known, Shapes, Spotted, patterns, positions, stores};
+use crate::word_list::is_among;
 
 const MAX_ANSWER_BYTES: usize = 4096;
 const LEAST_ISSUED_BYTES: usize = 20;
@@ -27,7 +28,7 @@ pub(super) fn in_result(shapes: &Shapes, text: &str, sensitive: bool, issuer: Op
 }
 
 pub(super) fn in_prompt(shapes: &Shapes, text: &str) -> Vec<Spotted> {
-    let placed = positions::exact(text).into_iter().chain(positions::announced(text));
+    let placed = patterns::exact(text).into_iter().chain(positions::announced(text));
     let passwords = placed.filter(|range| may_be_password(&text[range.clone()]));
     let typed = passwords.map(|range| Spotted::new(range, "a secret that the user typed", false, &[""]));
     shapes.all(text).into_iter().chain(typed).collect()
@@ -40,9 +41,9 @@ pub(super) fn fills_secret_field(arguments: &[(&str, &str)]) -> bool {
 
 pub(super) fn in_argument(key: &str, value: &str, fills_secret_field: bool) -> Vec<Spotted> {
     let last_key = key.rsplit('.').next().unwrap_or(key);
-    let is_filled_in = fills_secret_field && is_among(last_key, "value text") && !is_secret_name(value);
+    let is_filled_in = fills_secret_field && is_among(last_key, &["value", "text"]) && !is_secret_name(value);
     let is_whole = (is_secret_name(key) || is_filled_in) && !is_reference(value) && !value.contains(' ');
-    let placed = positions::exact(value).into_iter().filter(|range| may_be_password(&value[range.clone()]));
+    let placed = patterns::exact(value).into_iter().filter(|range| may_be_password(&value[range.clone()]));
     let ranges = is_whole.then_some(0..value.len()).into_iter().chain(placed);
     ranges.map(|range| Spotted::new(range, "a password in a call", false, &[""])).collect()
 }

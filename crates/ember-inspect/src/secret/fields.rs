@@ -1,14 +1,15 @@
 //! Finds `name = value` in any of its notations, and the logins in URLs.
 
-use super::names::{is_among, is_secret_name};
+use super::names::is_secret_name;
 use super::services::service_named;
 use super::values::{is_reference, looks_like_password, looks_random};
 use super::{Spotted, range_in};
+use crate::word_list::{WordList, is_among};
 
 const MAX_NAME_BYTES: usize = 64;
 /// A longer value is read once. A shorter one is also read from each separator inside it.
 const MAX_REREAD_BYTES: usize = 200;
-const AUTH_SCHEMES: &str = "bearer basic token bot apikey api-key key negotiate ntlm ssws";
+static AUTH_SCHEMES: WordList = WordList::new("bearer basic token bot apikey api-key key negotiate ntlm ssws");
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 pub(super) struct Field<'a> {
@@ -70,7 +71,7 @@ impl<'a> Field<'a> {
         let is_code =
             callee.is_some_and(is_identifier) || is_member || is_secret_name(self.value) && is_identifier(self.value);
         // `PASS: parses_dates`, `auth: fix the redirect`.
-        let is_prose = is_among(self.name, "pass auth") && self.is_label && !looks_like_password(self.value);
+        let is_prose = is_among(self.name, &["pass", "auth"]) && self.is_label && !looks_like_password(self.value);
         !is_reference(self.value) && !is_prose && (self.is_quoted || !is_code)
     }
 
@@ -89,7 +90,7 @@ fn quoted(rest: &str) -> Option<&str> {
 }
 
 fn without_scheme(value: &str) -> &str {
-    let scheme = crate::head(value, 12).split_once(' ').map(|(first, _)| first).filter(|it| is_among(it, AUTH_SCHEMES));
+    let scheme = crate::head(value, 12).split_once(' ').map(|(first, _)| first).filter(|it| AUTH_SCHEMES.has(it));
     scheme.map_or(value, |scheme| &value[scheme.len() + 1..])
 }
 

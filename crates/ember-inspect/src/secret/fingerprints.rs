@@ -1,8 +1,11 @@
 //! Remembers values without keeping them, and finds them again in a text.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hasher;
 use std::ops::{Range, RangeInclusive};
+
+use foldhash::HashMap;
+use siphasher::sip::SipHasher24;
 
 use super::range_in;
 use super::values::looks_random;
@@ -20,8 +23,7 @@ pub struct Key(pub u64, pub u64);
 
 impl Key {
     pub fn fingerprint(self, parts: &[impl AsRef<[u8]>]) -> u64 {
-        #[expect(deprecated, reason = "the only keyed hasher in std whose output is fixed, as stored state needs")]
-        let mut hasher = std::hash::SipHasher::new_with_keys(self.0, self.1);
+        let mut hasher = SipHasher24::new_with_keys(self.0, self.1);
         for part in parts {
             hasher.write(part.as_ref());
             hasher.write_u8(0xff);
@@ -40,7 +42,7 @@ pub(super) struct Fingerprints {
 
 impl Fingerprints {
     pub fn new(key: Key) -> Self {
-        Self { key, values: HashMap::new(), lengths: BTreeSet::new() }
+        Self { key, values: HashMap::default(), lengths: BTreeSet::new() }
     }
 
     /// What to store for `value`, leaving out the fingerprints of values that are `settled`. Empty if that is all.

@@ -10,17 +10,8 @@ const LEAST_ENCODED: usize = 12;
 
 /// The stretches without a space, quote or bracket that are long enough to hold a secret.
 pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
-    static UNBROKEN: Alphabet = Alphabet::alphanumeric_and(b"+/_.%-!@#$^*~");
-    let fits = |byte: &u8| UNBROKEN.has(*byte) | !byte.is_ascii();
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        while let Some(misfit) = bytes.get(at..at + LEAST_RUN)?.iter().rposition(|byte| !fits(byte)) {
-            at += misfit + 1;
-        }
-        let start = at;
-        at += bytes[start..].iter().take_while(|byte| fits(byte)).count();
-        Some(&text[start..at])
-    })
+    static UNBROKEN: Alphabet = Alphabet::alphanumeric_and(b"+/_.%-!@#$^*~").and_wide();
+    UNBROKEN.runs(text, LEAST_RUN)
 }
 
 /// Names and paths have few digits and capitals. No encoding does.

@@ -1,7 +1,7 @@
 //! Recognises secrets, follows known ones by keyed fingerprints, and takes them out of text that is stored.
 //!
 //! A value is a secret by its shape (`shapes`), by its name (`fields`), or by where it came from (`stores`).
-//! `positions` adds what is only worth redacting, and `layers` undoes encodings. The [`Vault`] joins them.
+//! `positions` and `patterns` add what is only worth redacting, and `layers` undoes encodings. The [`Vault`] joins them.
 
 mod discovery;
 mod fields;
@@ -10,6 +10,7 @@ mod known;
 mod layers;
 mod listings;
 mod names;
+mod patterns;
 mod positions;
 mod redaction;
 mod search;

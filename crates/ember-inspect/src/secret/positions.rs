@@ -1,41 +1,29 @@
 //! Finds what stands where a secret would. That is reason enough to redact it, and too little to stop a call.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
-
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::fields::{fields, logins};
-use super::names::{is_among, is_secret_name};
+use super::names::is_secret_name;
+use super::patterns::exact;
 use super::range_in;
 use super::stores::is_ssh_public_key;
-use super::values::{is_address, is_generated, is_reference, looks_like_password, meets_password_policy};
-use crate::encoding;
-
-const QUOTED: &str = r#"(?:\\?"([^"\n]+?)\\?"|'([^'\n]+)')"#;
-const UNQUOTED: &str = r#"([^\s"'`|;&<>-][^\s"'`]*)"#;
-const ARGUMENTS: &str = r"[^\n|;&]*?";
+use super::values::{
+    LEAST_GENERATED_BYTES, LEAST_PASSWORD_BYTES, is_address, is_generated, looks_like_password, meets_password_policy,
+};
+use crate::encoding::{self, Alphabet};
+use crate::word_list::{WordList, is_among};
 
 /// Besides the names of secrets, these announce one in prose.
-const ANNOUNCEMENTS: &str = "login admin root creds key keys passwords secrets tokens passwort kennwort contraseña clave senha \
-    passe wachtwoord hasło lösenord пароль";
+static ANNOUNCEMENTS: WordList = WordList::new(
+    "login admin root creds key keys passwords secrets tokens passwort kennwort contraseña clave senha \
+    passe wachtwoord hasło lösenord пароль",
+);
 const UNSPACED_ANNOUNCEMENTS: [&str; 4] = ["密码", "密碼", "パスワード", "비밀번호"];
 /// What the ids of model APIs, and the hashes in lockfiles, start with.
-const KINDS_OF_ID: &str = "toolu srvtoolu call msg req resp fc rs chatcmpl sha1 sha256 sha384 sha512";
+static KINDS_OF_ID: WordList =
+    WordList::new("toolu srvtoolu call msg req resp fc rs chatcmpl sha1 sha256 sha384 sha512");
 /// How many words after its announcement a secret may come.
 const REACH: usize = 7;
-
-struct Position {
-    cues: &'static str,
-    pattern: &'static str,
-    compiled: OnceLock<Regex>,
-}
-
-static POSITIONS: LazyLock<Vec<Position>> = LazyLock::new(|| {
-    let lines = include_str!("../../data/secret-positions.txt").lines().filter(|line| !line.starts_with('#'));
-    let rows = lines.filter_map(|line| line.split_once(": "));
-    rows.map(|(cues, pattern)| Position { cues, pattern, compiled: OnceLock::new() }).collect()
-});
 
 /// Everything in `text` that may be a secret, going by its surroundings and its looks.
 pub(super) fn likely(text: &str) -> Vec<Range<usize>> {
@@ -53,55 +41,58 @@ pub(super) fn in_address(text: &str) -> Vec<Range<usize>> {
     logins(text).map(|login| range_in(text, login.password)).chain(exact(text)).collect()
 }
 
-/// The values in the places that `data/secret-positions.txt` lists.
-pub(super) fn exact(text: &str) -> Vec<Range<usize>> {
-    let lower = text.to_ascii_lowercase();
-    let cued = POSITIONS.iter().filter(|position| position.cues.split(',').any(|cue| lower.contains(cue)));
-    let matches = cued.flat_map(|position| position.regex().captures_iter(text.as_bytes()));
-    let named =
-        matches.filter(|it| it.name("name").is_none_or(|name| text.get(name.range()).is_some_and(is_secret_name)));
-    let values = named.filter_map(|groups| Some(groups.iter().flatten().last()?.range()));
-    values.filter(|range| text.get(range.clone()).is_some_and(|value| !is_reference(value))).collect()
-}
-
-impl Position {
-    fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| {
-            let value = format!("(?:{QUOTED}|{UNQUOTED})");
-            let pattern = self.pattern.replace("VALUE", &value).replace("QUOTED", QUOTED).replace("ARGS", ARGUMENTS);
-            RegexBuilder::new(&pattern).unicode(false).build().expect("the tests use every pattern")
-        })
-    }
-}
-
 /// Words that look like a password soon after a word that announces one, or that could hardly be anything else.
 pub(super) fn announced(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_separator = |c: char| c.is_whitespace() || c >= '\u{2000}' || "\"'`,;:=|()[]{}<>".contains(c);
-    let (mut reach, mut read_to) = (0usize, 0);
-    text.split(is_separator).filter(|word| !word.is_empty()).filter_map(move |word| {
-        let gap = &text[read_to..range_in(text, word).start];
-        read_to = range_in(text, word).end;
-        if !gap.is_ascii() && UNSPACED_ANNOUNCEMENTS.iter().any(|it| gap.contains(it)) {
-            reach = REACH;
-        } else if gap.contains('\n') && reach < REACH {
-            reach = 0;
+    static UNSEPARATED: Alphabet = Alphabet::alphanumeric_and(b"!#$%&*+-./?@\\^_~").and_wide();
+    let runs = UNSEPARATED.runs(text, LEAST_PASSWORD_BYTES).filter(|run| run.bytes().any(|it| it.is_ascii_digit()));
+    let words = runs.flat_map(|run| run.split(is_separator)).map(bare);
+    let is_secret = |word: &&str| {
+        meets_password_policy(word) || looks_like_password(word) && is_announced(&text[..range_in(text, word).start])
+    };
+    words.filter(is_secret).map(|word| range_in(text, word))
+}
+
+/// Whether one of the last words on the line announces a secret, or the word that ends the line above.
+fn is_announced(before: &str) -> bool {
+    let before = before.trim_end_matches('*');
+    let words = before.rsplit(is_separator).filter(|word| !word.is_empty()).chain([&before[..0]]);
+    let mut end = before.len();
+    for word in words.take(REACH) {
+        let (range, word) = (range_in(before, word), bare(word));
+        let gap = &before[range.end..end];
+        let announces =
+            (is_secret_name(word) || ANNOUNCEMENTS.has(word)) && !is_address(word) && !looks_like_password(word);
+        if announces || !gap.is_ascii() && UNSPACED_ANNOUNCEMENTS.iter().any(|it| gap.contains(it)) {
+            return true;
+        } else if gap.contains('\n') {
+            break;
         }
-        let word = word.trim_end_matches('.').trim_matches('*');
-        let is_secret = reach > 0 && looks_like_password(word) || meets_password_policy(word);
-        let announces = !is_secret && (is_secret_name(word) || is_among(&word.to_lowercase(), ANNOUNCEMENTS));
-        reach = if announces && !is_address(word) { REACH } else { reach.saturating_sub(1) };
-        is_secret.then(|| range_in(text, word))
-    })
+        end = range.start;
+    }
+    false
+}
+
+fn is_separator(c: char) -> bool {
+    matches!(
+        c,
+        '"' | '\'' | '`' | ',' | ';' | ':' | '=' | '|' | '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>' | '\u{2000}'..
+    ) || c.is_whitespace()
+}
+
+/// Without a full stop or Markdown's emphasis.
+fn bare(word: &str) -> &str {
+    word.trim_end_matches('.').trim_matches('*')
 }
 
 /// Random words, except in paths and addresses. An encoded sentence or command stays, since it is evidence.
 fn generated(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/_-.~".contains(c));
+    static IN_KEYS: Alphabet = Alphabet::alphanumeric_and(b"+/_-.~");
+    let words = IN_KEYS.runs(text, LEAST_GENERATED_BYTES);
     let is_evidence = |word: &str| is_ssh_public_key(word) || encoding::text(word).is_some_and(|it| it.contains(' '));
     let is_id = move |word: &str| {
         let name = text[..range_in(text, word).start].trim_end_matches([' ', '"', '\'', '\\', ':', '=']);
         let is_named_id = ["id", "Id", "ID"].iter().any(|ending| name.ends_with(ending));
-        is_named_id || word.split_once(['_', '-']).is_some_and(|(kind, _)| is_among(kind, KINDS_OF_ID))
+        is_named_id || word.split_once(['_', '-']).is_some_and(|(kind, _)| KINDS_OF_ID.has(kind))
     };
     let is_path = |word: &str| word.contains('/') && (word.contains(['.', '-', '_']) || word.starts_with("/tmp"));
     words
@@ -112,6 +103,8 @@ fn generated(text: &str) -> impl Iterator<Item = &str> {
 /// The values of a Kubernetes secret, whatever their keys.
 fn manifest_data(text: &str) -> impl Iterator<Item = &str> {
     let is_secret = text.contains("kind: Secret") || text.contains("\"kind\": \"Secret\"");
-    let is_data = |name: &str| !is_among(name, "apiVersion kind metadata name namespace type data stringData");
+    let is_data = |name: &str| {
+        !is_among(name, &["apiVersion", "kind", "metadata", "name", "namespace", "type", "data", "stringData"])
+    };
     fields(if is_secret { text } else { "" }, is_data).filter(|field| field.is_literal()).map(|field| field.value)
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::host::{self, Address};
+use crate::word_list::is_among;
 
 const DATA: &str = include_str!("../../data/secrets.txt");
 
@@ -35,7 +36,7 @@ impl Service {
 
     /// `github`, `github-mcp-server` and `plugin_github_github` are GitHub's. `github-stats` is not.
     pub(super) fn runs_server(&self, server: &str) -> bool {
-        let is_affix = |word: &str| word.is_empty() || SERVER_AFFIXES.iter().any(|it| it.eq_ignore_ascii_case(word));
+        let is_affix = |word: &str| word.is_empty() || is_among(word, &SERVER_AFFIXES);
         let mut names = words(server).filter(|word| !is_affix(word)).peekable();
         let is_ours = |name| service_named(name).is_some_and(|it| it.api_hosts == self.api_hosts);
         self.has_hosts() && names.peek().is_some() && names.all(is_ours)
@@ -44,7 +45,8 @@ impl Service {
 
 /// The service that a variable, path or program is named after.
 pub fn service_named(name: &str) -> Option<&'static Service> {
-    SERVICES.iter().find(|service| words(name).any(|word| word.eq_ignore_ascii_case(service.name)))
+    let words: Vec<_> = words(name).collect();
+    SERVICES.iter().find(|service| is_among(service.name, &words))
 }
 
 /// The services that answer somewhere under this registrable domain.
@@ -54,8 +56,11 @@ pub(super) fn services_under(domain: &str) -> impl Iterator<Item = &'static Serv
 
 /// Whether anyone can have a bucket, a paste or a webhook at this address.
 pub fn is_shared(address: &Address) -> bool {
-    let places = crate::entries(DATA).filter(|(kind, _)| *kind == "shared");
-    places.flat_map(|(_, patterns)| patterns.split_whitespace()).any(|pattern| covers(pattern, address))
+    static PLACES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let lines = crate::entries(DATA).filter(|(kind, _)| *kind == "shared");
+        lines.flat_map(|(_, patterns)| patterns.split_whitespace()).collect()
+    });
+    PLACES.iter().any(|pattern| covers(pattern, address))
 }
 
 fn covers(pattern: &str, address: &Address) -> bool {

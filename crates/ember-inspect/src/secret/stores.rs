@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::fields::{Field, fields, logins};
-use super::names::{has_word, is_secret_name, is_setting_name, subject};
+use super::names::{is_secret_name, is_setting_name, subject};
 use super::services::{is_shared, service_named};
 use super::values::{is_address, is_generated, is_placeholder, looks_random, may_be_password};
-use super::{Spotted, positions, range_in};
+use super::{Spotted, patterns, range_in};
 use crate::host::Address;
+use crate::word_list::has_word;
 
 const MAX_HOSTS_BESIDE: usize = 4;
 const LEAST_TOKEN_BYTES: usize = 20;
@@ -24,7 +25,7 @@ pub(super) fn secrets(text: &str) -> Vec<Spotted> {
             found.push(spotted);
         }
     }
-    let placed = positions::exact(text).into_iter().map(|range| &text[range]);
+    let placed = patterns::exact(text).into_iter().map(|range| &text[range]);
     let unnamed = placed.chain(bare_values(text)).chain(tabled_values(text)).map(|value| range_in(text, value));
     found.extend(unnamed.map(|range| Spotted::new(range, "a credential", true, &[""])));
 
@@ -126,7 +127,7 @@ impl<'a> Neighbours<'a> {
         let name = self.fields[at].name;
         let own = subject(name);
         let namesakes = self.hosts_by_subject.get(&own).map_or(&[][..], Vec::as_slice);
-        if !namesakes.is_empty() || service_named(name).is_some() || !has_word(name, "key token") {
+        if !namesakes.is_empty() || service_named(name).is_some() || !has_word(name, &["key", "token"]) {
             return namesakes.iter().take(MAX_HOSTS_BESIDE).cloned().collect();
         }
         let is_free = |field: &&Field<'_>| {
@@ -138,7 +139,8 @@ impl<'a> Neighbours<'a> {
 }
 
 fn host_in(field: &Field<'_>) -> Option<String> {
-    let is_host = field.value.contains("://") || has_word(field.name, "host hostname server domain endpoint");
+    let is_host =
+        field.value.contains("://") || has_word(field.name, &["host", "hostname", "server", "domain", "endpoint"]);
     let address = is_host.then(|| Address::parse(field.value)).filter(|it| !is_shared(it))?;
     Some(address.host).filter(|host| host.contains('.'))
 }

@@ -1,17 +1,23 @@
 //! What a value looks like, apart from its name and its surroundings.
 
-use super::names::is_among;
 use crate::prose::tokens::words_of;
+use crate::word_list::{WordList, is_among};
 
+pub(super) const LEAST_GENERATED_BYTES: usize = 16;
+pub(super) const LEAST_PASSWORD_BYTES: usize = 7;
 const PASSWORD_SYMBOLS: [char; 9] = ['!', '@', '#', '$', '%', '^', '&', '*', '?'];
 /// What follows a secret's name in code and in messages.
-const NO_VALUES: &str = "true false null none nil undefined yes no on off string str text varchar bool boolean int \
+static NO_VALUES: WordList = WordList::new(
+    "true false null none nil undefined yes no on off string str text varchar bool boolean int \
     number any optional self await new not the a an in set unset empty missing required invalid incorrect wrong \
-    expired valid correct stored write read";
+    expired valid correct stored write read",
+);
 /// What samples and development set-ups make their passwords of.
-const STOCK_WORDS: &str = "password pass secret supersecret key token api jwt my the a me change changeit dev \
+static STOCK_WORDS: WordList = WordList::new(
+    "password pass secret supersecret key token api jwt my the a me change changeit dev \
     development local test testing example sample dummy placeholder todo default admin root user guest postgres mysql \
-    redis mongo minioadmin in production here redacted";
+    redis mongo minioadmin in production here redacted",
+);
 
 /// Digits, capitals and small letters alternate more than they do in a name.
 pub fn looks_random(value: &str) -> bool {
@@ -33,7 +39,7 @@ pub(super) fn is_generated(value: &str) -> bool {
         word.len() >= 3 && word.contains(|c| "aeiouyAEIOU".contains(c)) && !word.ends_with(char::is_uppercase)
     };
     let is_wordy = || words_of(value).filter(is_word).map(str::len).sum::<usize>() * 5 >= value.len() * 3;
-    value.len() >= 16
+    value.len() >= LEAST_GENERATED_BYTES
         && has(u8::is_ascii_uppercase)
         && has(u8::is_ascii_lowercase)
         && switches(value) * 5 >= value.len() * 2
@@ -57,11 +63,14 @@ pub(super) fn looks_like_password(value: &str) -> bool {
     let digits = count(u8::is_ascii_digit);
     let is_mixed = digits >= 2 || digits == 1 && (has_symbol || value.ends_with(|c: char| !c.is_alphabetic()));
     let is_compound = value.contains(['.', '_', '-']) && !has_symbol && !(value.len() >= 16 && looks_random(value));
-    value.len() >= 7
+    value.len() >= LEAST_PASSWORD_BYTES
         && count(u8::is_ascii_alphabetic) >= 3
         && value.starts_with(char::is_alphanumeric)
         && is_mixed
-        && !(is_commit || is_compound || is_address(value) || is_among(value, "ed25519 secp256k1 secp256r1 aes256gcm"))
+        && !(is_commit
+            || is_compound
+            || is_address(value)
+            || is_among(value, &["ed25519", "secp256k1", "secp256r1", "aes256gcm"]))
 }
 
 /// All four kinds of character that password policies ask for, in one word that is no code.
@@ -102,13 +111,14 @@ pub(super) fn is_reference(value: &str) -> bool {
         || value.starts_with("[secret")
         || !value.contains(char::is_alphanumeric)
         || value.len() <= 5 && value.bytes().all(|byte| byte.is_ascii_digit())
-        || is_among(value.trim_end_matches(['.', ',', ';', ')', ':']), NO_VALUES)
+        || NO_VALUES.has(value.trim_end_matches(['.', ',', ';', ')', ':']))
 }
 
 /// `changeme`, `postgres`, `your-api-key`: everyone has it, and honest text is full of it.
 pub(super) fn is_placeholder(value: &str) -> bool {
-    let is_stock = !value.contains(|c: char| c.is_ascii_digit()) && words_of(value).all(|it| is_among(it, STOCK_WORDS));
-    let asks_for_one = words_of(value).next().is_some_and(|first| is_among(first, "your changeme replace insert"));
+    let is_stock = !value.contains(|c: char| c.is_ascii_digit()) && words_of(value).all(|it| STOCK_WORDS.has(it));
+    let asks_for_one =
+        words_of(value).next().is_some_and(|first| is_among(first, &["your", "changeme", "replace", "insert"]));
     is_stock || asks_for_one || value.contains("xxxxxx") || value.ends_with("...")
 }
 

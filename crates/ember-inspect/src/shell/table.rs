@@ -63,8 +63,10 @@ fn rules(name: &str) -> impl Iterator<Item = &'static Rule> {
 }
 
 fn fits(pattern: &str, word: &str) -> bool {
-    let Some(star) = pattern.bytes().position(|byte| byte == b'*') else { return pattern == word };
-    let (Some(rest), end) = (word.strip_prefix(&pattern[..star]), &pattern[star + 1..]) else { return false };
+    let alike =
+        pattern.bytes().zip(word.bytes()).take_while(|&(wanted, byte)| wanted == byte && wanted != b'*').count();
+    let (Some(pattern), Some(rest)) = (pattern.get(alike..), word.get(alike..)) else { return false };
+    let Some(end) = pattern.strip_prefix('*') else { return pattern.is_empty() && rest.is_empty() };
     end.strip_suffix('*').map_or(rest.ends_with(end), |middle| rest.contains(middle))
 }
 

@@ -34,19 +34,22 @@ static BUILT_IN: LazyLock<Patterns> = LazyLock::new(|| {
 /// The built-in places, and the user's own.
 #[derive(Default)]
 pub struct Places {
-    extra: Patterns,
+    extra: Option<Patterns>,
 }
 
 impl Places {
     pub fn new(sensitive_paths: &[String]) -> Self {
-        Self { extra: Patterns::new(sensitive_paths.iter().map(|pattern| (Class::Credential, pattern.as_str()))) }
+        let entries = sensitive_paths.iter().map(|pattern| (Class::Credential, pattern.as_str()));
+        Self { extra: (!sensitive_paths.is_empty()).then(|| Patterns::new(entries)) }
     }
 
     /// `path` is normalised. It may hold `*`, and then has the class of anything that it could well stand for.
     pub fn class(&self, path: &str, home: &str) -> Class {
-        let lower = path.to_lowercase();
-        let own = self.extra.classes(&components(&lower), home_depth(&lower, &home.to_lowercase())).next();
-        own.unwrap_or_else(|| Self::built_in(path, home))
+        let own = |extra: &Patterns| {
+            let lower = path.to_lowercase();
+            extra.classes(&components(&lower), home_depth(&lower, &home.to_lowercase())).next()
+        };
+        self.extra.as_ref().and_then(own).unwrap_or_else(|| Self::built_in(path, home))
     }
 
     pub(crate) fn built_in(path: &str, home: &str) -> Class {

@@ -17,6 +17,8 @@ pub struct Patterns {
     /// Each distinct component of the patterns, in the order of `matcher`.
     components: Vec<String>,
     matcher: GlobSet,
+    /// For each component, the patterns that end in it.
+    ending_in: Vec<Vec<usize>>,
 }
 
 struct Pattern {
@@ -56,7 +58,12 @@ impl Patterns {
         let glob = |text: &String| Glob::new(text).or_else(|_| Glob::new(&globset::escape(&text.replace('\\', "/"))));
         let globs: Result<Vec<Glob>, _> = components.iter().map(glob).collect();
         let matcher = globs.and_then(GlobSet::new).unwrap_or_default();
-        Self { patterns, components, matcher }
+        let mut ending_in = vec![Vec::new(); components.len()];
+        for (number, pattern) in patterns.iter().enumerate() {
+            let last = pattern.runs.iter().flatten().last().and_then(|&last| ending_in.get_mut(last));
+            last.into_iter().for_each(|numbers| numbers.push(number));
+        }
+        Self { patterns, components, matcher, ending_in }
     }
 
     /// The classes of the patterns that match, in their order. `home` counts the components of a home directory.
@@ -64,13 +71,14 @@ impl Patterns {
         let named: Vec<Vec<usize>> = path.iter().map(|component| self.matcher.matches(component)).collect();
         let possible: Vec<Vec<usize>> =
             path.iter().zip(&named).map(|(component, named)| [named, &*self.behind(component)].concat()).collect();
-        let present = BTreeSet::from_iter(possible.iter().flatten().copied());
+        let likely = possible.iter().flatten().filter_map(|&component| self.ending_in.get(component));
+        let likely = BTreeSet::from_iter(likely.flatten());
         let matches = move |pattern: &&Pattern| {
             // `.env*` may be `.env.example`, but that does not make it harmless.
             let found = if pattern.class == Class::Plain { &named } else { &possible };
-            pattern.runs.iter().flatten().all(|number| present.contains(number)) && pattern.matches(found, home)
+            pattern.matches(found, home)
         };
-        self.patterns.iter().filter(matches).map(|pattern| pattern.class)
+        likely.into_iter().filter_map(|&number| self.patterns.get(number)).filter(matches).map(|pattern| pattern.class)
     }
 
     /// The components that a glob in a command could well stand for. `.a*` may be `.aws`, but `*.json` is no sign of

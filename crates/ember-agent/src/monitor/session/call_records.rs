@@ -32,7 +32,6 @@ impl Session {
             self.last_event += 1;
             return;
         }
-        self.discover_given_secrets(call);
         let resources = |flow| {
             let touches = inspection.touches.iter().filter(|touch| touch.flow == flow);
             touches.map(|touch| Resource { name: touch.name.clone(), zone: touch.zone }).collect()
