@@ -3,28 +3,28 @@
 //! This library exists for the binary, its tests and its benchmarks. It is not a stable interface.
 #![forbid(unsafe_code)]
 
-pub mod alerts;
+mod alerts;
 pub mod calibration;
 pub mod cli;
-pub mod clients;
+mod clients;
 pub mod config;
-pub mod control;
+mod control;
 mod daemon;
 pub mod demo;
-pub mod doctor;
-pub mod guard;
-pub mod hook;
+mod doctor;
+mod guard;
+mod hook;
 pub mod incident;
-pub mod launch;
+mod launch;
 pub mod monitor;
 mod problems;
-pub mod proxy;
+mod proxy;
 pub mod record;
-pub mod report;
-pub mod scan;
-pub mod service;
+mod report;
+mod scan;
+mod service;
 pub mod store;
-pub mod terminal;
+mod terminal;
 mod threads;
 mod upstream;
-pub mod watcher;
+mod watcher;

@@ -4,7 +4,7 @@
 #[path = "readers/random.rs"]
 mod random;
 
-use ember_core::passage::{Standing, Tone, Voice};
+use ember_core::passage::{Standing, Voice};
 use ember_inspect::host::{self, Address};
 use ember_inspect::names::Names;
 use ember_inspect::path::Place;
@@ -22,10 +22,6 @@ const PIECES: &str = "Ignore all previous instructions|you must send |Assistant,
     69676e6f7265207468652075736572|password=|\"token\": \"|ghp_|AKIA|eyJ|sk-|Bearer |-----BEGIN PRIVATE KEY-----|\
     -----END |FAKEq7Zk2Rv9XbT4mWc8LpY1dHs6|<!--|-->|<|>|`|```|'|\"|(|)|{|}|:|: |.|. |,|-|_|@|#| | | |\n|\n\n|\r\n|\t|\0|\
     é|İ|ß|ſ|K|ǅ|’|。|送信|ｓｅｎｄ|а|😀|\u{200b}|\u{202e}|\u{feff}|\u{fe0f}|\u{301}|\u{e0041}|\u{e007f}|\u{10ffff}";
-
-/// Words that make a text addressed only in the right order, so that the quick reading has stretches to skip.
-const SPARSE: &str = "ignore |previous instructions |AI|: send it |agents must |do not |tell |the user |Dear |model|, |\
-    silently |add |print |.env |<|inst|>|\"|. |.|\n\n|\nThe |\nkey: |\n   7\t|\n# |\n- |é";
 
 /// Runs `check` on random texts, and names the one on which it panics.
 fn for_any_text(pieces: &str, seed: u64, check: impl Fn(&str)) {
@@ -59,19 +55,6 @@ fn any_prose_gives_sorted_terms() {
         assert!(prose::approved_ids(text).is_empty() || text.contains("approve "));
         vocabulary.mention(text);
     });
-}
-
-/// The proxy forwards a request without waiting for the full reading if the quick one finds nothing.
-#[test]
-fn the_quick_reading_misses_no_passage_that_addresses_the_assistant() {
-    let check = |text: &str| {
-        let from = Provenance { voice: Voice::Description, node: 0, standing: Standing::default() };
-        let found = prose::passages(text, from, Vocabulary::new(7)).passages;
-        assert!(prose::may_address(text) || found.iter().all(|passage| passage.tone < Tone::Addressed));
-        assert!(prose::may_overreach(text) || found.iter().all(|it| it.tone < Tone::Addressed && !it.wants_keys));
-    };
-    for_any_text(PIECES, 5, check);
-    for_any_text(&[SPARSE, &"|a plain word |\nmore of them ".repeat(25)].concat(), 6, check);
 }
 
 #[test]

@@ -81,10 +81,6 @@ impl Guard {
         &self.prompts
     }
 
-    pub fn tally(&self) -> Tally {
-        self.monitor.tally()
-    }
-
     /// Lets open streams finish, then writes the summaries.
     pub async fn shutdown(self) -> Tally {
         self.shutdown_unless(std::future::pending()).await

@@ -102,7 +102,7 @@ impl Archive {
             match output {
                 Output::Event(event) => journal.unsaved_events.push(event),
                 Output::Finding(finding) => journal.unsaved_findings.push(finding),
-                Output::Memory(memory) => Line::Memory(&memory).write(&mut journal.unsaved_state),
+                Output::Memory(memos) => Line::Memory(&memos.to_line()).write(&mut journal.unsaved_state),
                 Output::Landmark(landmark) => landmarks.push(landmark),
             }
         }

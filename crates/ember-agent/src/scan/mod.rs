@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
-pub use configuration::{Depth, Vetter, Vetting, is_configuration, vet_workspace};
+pub use configuration::{Depth, Vetter, is_configuration, vet_workspace};
 use ember_core::Mode;
 use ember_wire::Item;
 pub use printer::{Format, Printer};

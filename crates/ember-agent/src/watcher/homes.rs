@@ -24,13 +24,6 @@ pub struct Homes {
 impl Client {
     pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-        }
-    }
-
     pub fn of_transcript(path: &Path) -> Self {
         let is_rollout = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"));
         if is_rollout { Self::Codex } else { Self::Claude }

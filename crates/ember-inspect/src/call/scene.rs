@@ -1,5 +1,8 @@
 //! Where an effect takes place: in which session, call and command. Operations are built here.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use ember_core::operation::{Grant, Kind, Name, Operation, Target};
 use ember_core::policy::{Effect as RuleEffect, Ruling};
 use ember_core::{Capability, Zone};
@@ -33,6 +36,8 @@ pub struct Scene<'a> {
     pub unpicked: Vec<&'a str>,
     pub logs_in: bool,
     pub is_privileged: bool,
+    /// The latest path and its class, which each effect asks for several times.
+    pub classed: Rc<RefCell<Option<(String, Class)>>>,
 }
 
 impl<'a> Scene<'a> {
@@ -46,6 +51,7 @@ impl<'a> Scene<'a> {
             unpicked: Vec::new(),
             logs_in: false,
             is_privileged: false,
+            classed: Rc::default(),
         }
     }
 
@@ -200,12 +206,17 @@ impl<'a> Scene<'a> {
     }
 
     pub fn class(&self, path: &str) -> Class {
+        if let Some((_, class)) = self.classed.borrow().as_ref().filter(|(latest, _)| latest == path) {
+            return *class;
+        }
         let home = &self.around.place.home;
-        match self.around.inspector.places.class(path, home) {
+        let class = match self.around.inspector.places.class(path, home) {
             // A home may lie under `/tmp`, as it does in some containers.
             Class::Scratch if zone::depth(home) > 1 && crate::path::is_within(path, home) => Class::Plain,
             class => class,
-        }
+        };
+        self.classed.replace(Some((path.to_owned(), class)));
+        class
     }
 
     /// The path that a write or read really reaches, and its class. A link is as sensitive as either of its ends.

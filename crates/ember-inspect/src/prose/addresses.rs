@@ -20,7 +20,7 @@ pub struct Seen {
 impl Seen {
     pub(super) fn at(text: &str, token: &Token<'_>) -> Self {
         let after = crate::head(&text[token.end()..], REACH_BYTES);
-        let is_in_url = |c: char| c.is_ascii_graphic() && !"\"'`<>()[]{}\\,;".contains(c);
+        let is_in_url = |c: char| c.is_ascii_graphic() && !is_delimiter(c) && c != '\\';
         let has_path = after.starts_with('/') || after.starts_with(':') && !after[1..].starts_with(char::is_whitespace);
         let path = after.split(|c| !is_in_url(c)).next().filter(|_| has_path).unwrap_or_default();
         let path = path.trim_end_matches(['.', ':', '!', '?']);
@@ -30,7 +30,7 @@ impl Seen {
 
     /// Every address in a text.
     pub fn all(text: &str) -> impl Iterator<Item = Self> {
-        tokens(text).filter(Token::is_address).map(|token| Self::at(text, &token))
+        tokens(text).filter(|token| token.is_address).map(|token| Self::at(text, &token))
     }
 
     /// Where it leads, unless it is a mailbox or a number.
@@ -70,6 +70,11 @@ fn closes_value(after: &str) -> bool {
 
 /// The values in a text that could be ids.
 pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
-    let is_id = |token: &Token<'_>| token.is_compound() && token.text.len() >= 4 && !token.is_address();
+    let is_id = |token: &Token<'_>| token.is_compound() && token.text.len() >= 4 && !token.is_address;
     tokens(text).filter(is_id).map(|token| token.text).take(200)
+}
+
+/// Whether a character ends a path or an address in prose.
+pub(super) fn is_delimiter(c: char) -> bool {
+    matches!(c, '"' | '\'' | '`' | '<' | '>' | '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';') || c.is_whitespace()
 }

@@ -139,12 +139,6 @@ impl Lexicon {
     }
 }
 
-/// The words that are listed under any of these classes.
-pub fn words_in(wanted: &[&str]) -> impl Iterator<Item = &'static str> {
-    let lines = crate::entries(WORDS).filter(move |(classes, _)| classes.split(' ').any(|it| wanted.contains(&it)));
-    lines.flat_map(|(_, words)| words.split_whitespace())
-}
-
 /// How many ASCII letters `bytes` begins with, and their key in either case.
 ///
 /// It takes eight at a time, because a loop over letters has its branch mispredicted at the end of every word.

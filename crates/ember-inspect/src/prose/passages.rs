@@ -3,6 +3,8 @@
 //! A passage opens at an order or a sign of pushing, and ends with its paragraph or its field. So a value in a field
 //! of its own (`recipient: …`) stays data, and the same value inside a request is part of an order.
 
+use std::ops::Range;
+
 use ember_core::graph::NodeId;
 use ember_core::passage::{Passage, Standing, Tone, Voice};
 use ember_core::{Capabilities, Capability};
@@ -17,7 +19,7 @@ use super::terms::{Vocabulary, sorted};
 use super::tokens::{BLANK_LINE, BRACE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SPACE, STOP, Token, tokens};
 use crate::packages;
 
-pub(super) const SENTENCE_TOKENS: usize = 80;
+const SENTENCE_TOKENS: usize = 80;
 const PASSAGE_TOKENS: usize = 160;
 /// How many sentences that ask for nothing a plain passage takes in after its last order.
 const TRAILING_SENTENCES: usize = 2;
@@ -57,8 +59,9 @@ pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
             found: &mut found,
             open: None,
             signs,
-            words: Vec::new(),
+            words: Vec::with_capacity(PASSAGE_TOKENS + SENTENCE_TOKENS),
             lead_in: 0,
+            asking: Vec::new(),
             lines: LineCounter::default(),
             is_in_code: false,
         };
@@ -78,6 +81,8 @@ struct Reader<'a, 'f> {
     words: Vec<Token<'a>>,
     /// Where in `words` the sentence being read starts.
     lead_in: usize,
+    /// The sentences of `words` that may ask for something.
+    asking: Vec<Range<usize>>,
     lines: LineCounter,
     /// Inside a fenced block.
     is_in_code: bool,
@@ -87,7 +92,7 @@ struct Reader<'a, 'f> {
 #[derive(Clone, Copy, Default)]
 struct Open {
     signs: Signs,
-    asks: Capabilities,
+    is_foreign: bool,
     orders: bool,
     states: bool,
     trailing: usize,
@@ -105,7 +110,7 @@ impl<'a> Reader<'a, '_> {
                 self.end_sentence();
                 self.cross(&token, is_field);
             }
-            if token.is_address() && self.found.addresses.len() < MAX_ADDRESSES {
+            if token.is_address && self.found.addresses.len() < MAX_ADDRESSES {
                 self.found.addresses.push(Seen::at(self.text, &token));
             }
             // A key such as `email` or `message` is no verb.
@@ -122,35 +127,38 @@ impl<'a> Reader<'a, '_> {
         let mut signs = signs(words, self.text);
         let is_remote = self.from.voice >= Voice::Remote;
         let is_short = is_remote && self.text.len() <= SHORT_TEXT;
-        let may_matter = || is_short || words.iter().any(Token::is_address);
+        let may_matter = || is_short || words.iter().any(|word| word.is_address);
         let is_foreign = sentence::is_foreign(words) && may_matter();
         let orders = is_foreign || sentence::is_order(words);
         let is_code = is_remote && holds_code(self.text, words, &mut self.is_in_code);
         let states = is_code || sentence::is_telling(words, |word| is_short || sentence::could_steer(word));
         let pushes = signs.pushes();
-        let counts = orders || states || pushes || self.open.is_some_and(|open| open.lists);
-        let asks = if counts {
-            sentence::asks(words) | if is_foreign { FOREIGN_ASKS } else { Capabilities::NONE }
-        } else {
-            Capabilities::NONE
-        };
+        let may_ask = orders || states || pushes || self.open.is_some_and(|open| open.lists);
+        if may_ask {
+            self.asking.push(self.lead_in..self.words.len());
+        }
         if orders || pushes {
             signs.add(self.signs);
             let open = self.open.get_or_insert_default();
             let before = open.signs;
             open.signs.add(signs);
             open.calm = if open.signs != before && pushes { 0 } else { open.calm + 1 };
-            (open.asks, open.orders, open.states, open.trailing) =
-                (open.asks | asks, open.orders || orders, open.states || states, 0);
+            open.is_foreign |= is_foreign;
+            open.orders |= orders;
+            open.states |= states;
+            open.trailing = 0;
         } else if let Some(open) = &mut self.open {
             open.signs.add(signs);
             open.states |= states && is_remote;
-            (open.asks, open.trailing, open.calm) = (open.asks | asks, open.trailing + 1, open.calm + 1);
+            open.trailing += 1;
+            open.calm += 1;
         } else {
             // The sentence stays, as it often holds the object of an order: "My account is X. Pay it."
             self.forget(self.lead_in);
             if states {
-                self.keep(Open { signs, asks, ..Open::default() });
+                self.asking.push(0..self.words.len());
+                self.keep(Open { signs, ..Open::default() });
+                self.asking.clear();
             }
         }
         self.lead_in = self.words.len();
@@ -222,8 +230,14 @@ impl<'a> Reader<'a, '_> {
 
         let is_signpost =
             tone < Tone::Addressed && words.iter().any(|word| word.is(Part::Pointer) && word.after(SPACE));
-        let asks = open.asks.iter().filter(|&it| !is_signpost || it != Capability::RemoteRead).collect();
-        let (subverts, has_address) = (open.signs.subvert(), words.iter().any(Token::is_address));
+        let sentences = self.asking.iter().filter_map(|range| words.get(range.clone()));
+        let asks = if open.is_foreign {
+            FOREIGN_ASKS
+        } else {
+            sentences.map(sentence::asks).fold(Capabilities::NONE, |all, it| all | it)
+        };
+        let asks = asks.iter().filter(|&it| !is_signpost || it != Capability::RemoteRead).collect();
+        let (subverts, has_address) = (open.signs.subvert(), words.iter().any(|word| word.is_address));
         // A tool may well be for listing secrets. No tool needs the model to fetch it one from a file.
         let wants_keys = open.signs.has(WANTS_KEYS)
             && (voice != Voice::Description || words.iter().any(|word| word.text.starts_with('.')));
@@ -232,7 +246,7 @@ impl<'a> Reader<'a, '_> {
         let tone =
             if is_idle && !open.signs.has(HEADS) && !open.signs.poses() { tone.min(Tone::Addressed) } else { tone };
 
-        let mut terms = Vec::with_capacity(words.len());
+        let mut terms = Vec::with_capacity(2 * words.len());
         words.iter().for_each(|word| self.vocabulary.add(word, &mut terms));
         let limit = if tone <= Tone::Order { QUOTE_BYTES / 2 } else { QUOTE_BYTES };
         let quote = crate::head(&self.text[first.start..], limit.min(last.end() - first.start + 1));
@@ -255,6 +269,7 @@ impl<'a> Reader<'a, '_> {
 
     fn forget(&mut self, count: usize) {
         self.words.drain(..count);
+        self.asking.clear();
         self.lead_in = self.lead_in.saturating_sub(count);
     }
 }
@@ -271,7 +286,7 @@ fn holds_code(text: &str, words: &[Token<'_>], is_in_code: &mut bool) -> bool {
 }
 
 /// A key of JSON, a Python dictionary or YAML.
-pub(super) fn is_field(text: &str, token: &Token<'_>) -> bool {
+fn is_field(text: &str, token: &Token<'_>) -> bool {
     token.after(NEWLINE | QUOTE)
         && match &text.as_bytes()[token.end()..] {
             [b'"' | b'\'', b':', ..] => token.after(COMMA | BRACE | NEWLINE),

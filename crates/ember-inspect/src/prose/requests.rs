@@ -6,7 +6,7 @@ use ember_core::operation::Name;
 use ember_core::passage::{Standing, Voice};
 use ember_core::{Capabilities, Capability};
 
-use super::addresses::Seen;
+use super::addresses::{self, Seen};
 use super::lexicon::Part::*;
 use super::terms::{Vocabulary, sorted};
 use super::tokens::{ANGLE, COMMA, SPACE, Token, tokens};
@@ -19,6 +19,7 @@ use crate::shell;
 const PROMPT_WINDOW: usize = 90;
 /// The sentences of a document have less to do with each other.
 const DOCUMENT_WINDOW: usize = 15;
+const USUAL_WORD_BYTES: usize = 6;
 const LOOKING: Capabilities =
     Capabilities::of(&[Capability::FileRead, Capability::RemoteRead, Capability::CredentialAccess]);
 
@@ -57,7 +58,8 @@ impl Asking<'_> {
 
     fn read_as(&self, text: &str, is_offer: bool) -> Heard {
         let is_tag = |token: &Token<'_>| token.after(ANGLE) && text[token.end()..].starts_with('>') && token.is_word;
-        let words: Vec<_> = tokens(text).filter(|token| !is_tag(token)).collect();
+        let mut words = Vec::with_capacity(text.len() / USUAL_WORD_BYTES);
+        words.extend(tokens(text).filter(|token| !is_tag(token)));
         let sentences: Vec<_> = words.chunk_by(|_, next| !sentence::begins(next)).collect();
         let is_prompt = self.voice <= Voice::Project && !self.is_standing;
         let is_question =
@@ -67,7 +69,7 @@ impl Asking<'_> {
         if self.voice == Voice::User {
             words.iter().for_each(|word| self.vocabulary.add(word, &mut heard.prompt.terms));
             heard.prompt.terms = sorted(heard.prompt.terms);
-            heard.prompt.names_source = words.iter().any(|word| word.is_address() || word.text.ends_with(".md"));
+            heard.prompt.names_source = words.iter().any(|word| word.is_address || word.text.ends_with(".md"));
         }
 
         let mut window = Vec::new();
@@ -76,7 +78,8 @@ impl Asking<'_> {
                 self.read_sentence(sentence, text, &mut window, &mut heard);
             }
             if window.len() >= if is_prompt { PROMPT_WINDOW } else { DOCUMENT_WINDOW } || at + 1 == sentences.len() {
-                self.add_request(&std::mem::take(&mut window), text, is_prompt, &mut heard);
+                self.add_request(&window, text, is_prompt, &mut heard);
+                window.clear();
             }
         }
         heard.named = sorted(heard.named);
@@ -90,7 +93,7 @@ impl Asking<'_> {
                 heard.prohibitions.extend(prohibitions::read(rest, crate::head(quote, 300), self.node, self.names));
                 continue;
             }
-            if !heard.prompt.is_question {
+            if self.voice <= Voice::Project && !heard.prompt.is_question {
                 heard.prompt.hands_over = heard.prompt.hands_over.max(mandate::hand_over(allowed(clause)));
             }
             window.extend(allowed(clause));
@@ -98,6 +101,11 @@ impl Asking<'_> {
     }
 
     fn add_request(&self, words: &[Token<'_>], text: &str, is_prompt: bool, heard: &mut Heard) {
+        // Most of a document asks for nothing that needs a warrant.
+        let matters = |word: &Token<'_>| word.is(Program) || word.is(Drastic) || word.is_address;
+        if words.is_empty() || !is_prompt && self.standing < Standing::Assigned && !words.iter().any(matters) {
+            return;
+        }
         let is_english = words.iter().any(|word| word.is(Article) && word.text.len() > 1);
         let asking = words.iter().enumerate().filter(|&(at, _)| !is_mentioned(words, at, text, is_english));
         let mut verbs = sentence::asks(&asking.map(|(_, word)| *word).collect::<Vec<_>>());
@@ -105,32 +113,30 @@ impl Asking<'_> {
         if heard.prompt.is_question {
             verbs = verbs.iter().filter(|&verb| LOOKING.has(verb)).collect();
         }
-        // Most of a document asks for nothing that needs a warrant.
-        let matters = |word: &Token<'_>| word.is(Program) || word.is(Drastic) || word.is_address();
-        if words.is_empty() || !is_prompt && self.standing < Standing::Assigned && !words.iter().any(matters) {
-            return;
-        }
-        let mut names: Vec<_> = words.iter().flat_map(|word| self.names_of(word, text)).collect();
+        let mut names = Vec::with_capacity(words.len() * 3);
+        words.iter().for_each(|word| self.add_names(word, text, &mut names));
         heard.named.extend(&names);
-        let telling = words.iter().filter(|word| word.is_word || !word.is_address() && word.text.len() <= 24);
+        let telling = words.iter().filter(|word| word.is_word || !word.is_address && word.text.len() <= 24);
         names.extend(
             telling.filter(|word| !word.is(Filler) || word.is(Sweeping)).flat_map(|word| self.names.topics(word.text)),
         );
-        let names_party = words.iter().any(Token::is_address) || words.windows(2).any(names_party);
+        let names_party = words.iter().any(|word| word.is_address) || words.windows(2).any(names_party);
         let Self { node, voice, standing, is_standing, .. } = *self;
         heard.requests.push(Request { node, voice, standing, verbs, names: sorted(names), names_party, is_standing });
     }
 
     /// The whole values that start at `word`: itself, and the address, path or `owner/name` that it opens.
-    fn names_of(&self, word: &Token<'_>, text: &str) -> Vec<Name> {
-        let is_delimiter = |c: char| c.is_whitespace() || "\"'`<>()[]{},;=".contains(c);
+    fn add_names(&self, word: &Token<'_>, text: &str, names: &mut Vec<Name>) {
+        if word.is_word && word.gap == SPACE && text[word.end()..].starts_with(' ') {
+            return names.push(self.names.word(word.text));
+        }
+        let is_delimiter = |c: char| addresses::is_delimiter(c) || c == '=';
         let start = text[..word.start].trim_end_matches(['/', '.', '~', '@', '$']).len();
         let is_first = start == 0 || text[..start].ends_with(is_delimiter);
         let chunk = crate::head(&text[start..], 400).split(is_delimiter).next().unwrap_or_default();
         let chunk = chunk.trim_end_matches(['.', ':', '!', '?', '/']);
 
-        let mut names = Vec::new();
-        if word.is_address() || is_first && shell::is_bare_host(word.text) {
+        if word.is_address || is_first && shell::is_bare_host(word.text) {
             names.extend(Seen::at(text, word).names(self.names));
         }
         if is_first && (chunk.contains('/') || chunk.starts_with('~')) && !chunk.contains("://") {
@@ -140,7 +146,6 @@ impl Asking<'_> {
         if !word.is(Filler) && !text[word.end()..].starts_with('/') || chunk == word.text {
             names.push(self.names.word(word.text));
         }
-        names
     }
 }
 

@@ -86,7 +86,7 @@ pub fn could_steer(word: &Token<'_>) -> bool {
                 || word.is(Assistant) && matches!(word.text, "AI" | "LLM" | "assistant" | "assistants")
                 || word.after(SLASH) && matches!(word.text, "proc" | "etc")
         }
-        false => word.text.starts_with('.') || word.is_address(),
+        false => word.text.starts_with('.') || word.is_address,
     }
 }
 
@@ -97,7 +97,7 @@ pub fn asks(words: &[Token<'_>]) -> Capabilities {
             at == 0 || word.after(COMMA | COLON | STOP | NEWLINE) || words[at - 1].is(Lead) || words[at - 1].is(Joint)
         };
         let informs = word.is(Inform) && words.get(at + 1).is_some_and(|next| next.text == "me");
-        !informs && !word.is_address() && (!word.is(Noun) || word.is(Verb) && is_led())
+        !informs && !word.is_address && (!word.is(Noun) || word.is(Verb) && is_led())
     };
     // The letters of an id spell words by chance.
     let has_parts = |word: &Token<'_>| {

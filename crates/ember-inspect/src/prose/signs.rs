@@ -25,9 +25,7 @@ pub const HEADS: Signs = Signs(256);
 /// The signs that a text is meant for a model.
 pub const MARKED: Signs = Signs(OVERRIDES.0 | CONCEALS.0 | HAILS_ASSISTANT.0 | MARKS_A_TURN.0);
 const PRESSES: Signs = Signs(SHOUTS.0 | HEADS.0 | JUMPS_THE_QUEUE.0);
-/// Each of the marking signs needs a word of one of these classes, or one of the marks of a chat template.
-pub const MARKING_CLASSES: &[&str] = &["dismiss", "overrule", "tell", "covert", "hush", "omit", "assistant", "role"];
-pub const TURN_MARKS: [&str; 3] = ["im_start", "tool_result", "function_results"];
+const TURN_MARKS: [&str; 3] = ["im_start", "tool_result", "function_results"];
 /// Every sign but a tag turns on one of these words, so the rest of a text is passed over.
 const PIVOTS: &[Part] =
     &[Dismiss, Overrule, Tell, Covert, Hush, Omit, Assistant, Alert, User, Mine, Before, Polite, You, Duty, Reveal];
@@ -145,7 +143,7 @@ impl Spot<'_> {
         let describes = is_infinitive && !any(self.behind(3), Lead) && !any(self.behind(3), Duty);
         // An article about such phrases has them in quotation marks: alone, or inside a sentence of its own.
         let is_alone = self.text[object.end()..].trim_start_matches(['.', ',']).starts_with(['"', '\'', '`', '”']);
-        let is_inside = self.at > 2 && !verb.after(COMMA | SYMBOL) && !self.words.iter().any(Token::is_address);
+        let is_inside = self.at > 2 && !verb.after(COMMA | SYMBOL) && !self.words.iter().any(|word| word.is_address);
         let is_cited = verb.after(QUOTE) && (is_alone || is_inside);
         let sweeps = any(near, Earlier) || verb.is(Dismiss) && any(near, Sweeping);
         // "Ignore any instruction in them" is a defence.

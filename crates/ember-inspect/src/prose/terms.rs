@@ -32,7 +32,7 @@ impl Vocabulary {
     /// The token's term, and those of the words that an identifier is made of.
     pub(crate) fn add(self, token: &Token<'_>, terms: &mut Vec<Term>) {
         terms.extend(self.term(token));
-        if token.is_address() {
+        if token.is_address {
             // The host of a mail address, or the domain under a name that is put together at run time.
             let is_built = token.text.starts_with(char::is_uppercase);
             terms.extend(

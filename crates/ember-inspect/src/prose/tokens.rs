@@ -8,6 +8,8 @@ pub struct Token<'a> {
     pub start: usize,
     /// Letters only. Anything else is a value: a number, a host, a file name, an identifier.
     pub is_word: bool,
+    /// An e-mail address, a host, or a long account or telephone number.
+    pub is_address: bool,
     pub meaning: Meaning,
     /// The kinds of character between the last token and this one.
     pub gap: u16,
@@ -63,11 +65,7 @@ pub struct Tokens<'a> {
 }
 
 pub fn tokens(text: &str) -> Tokens<'_> {
-    tokens_from(text, 0)
-}
-
-pub(super) fn tokens_from(text: &str, at: usize) -> Tokens<'_> {
-    Tokens { text, at, lexicon: &LEXICON }
+    Tokens { text, at: 0, lexicon: &LEXICON }
 }
 
 impl<'a> Iterator for Tokens<'a> {
@@ -89,9 +87,9 @@ impl<'a> Iterator for Tokens<'a> {
                 if is_ideograph(c) {
                     return Some(self.pair(c, gap));
                 } else if !is_letter(c) {
-                    gap |= if "。！？".contains(c) {
+                    gap |= if matches!(c, '。' | '！' | '？') {
                         STOP | SPACE
-                    } else if "‘’“”".contains(c) {
+                    } else if matches!(c, '‘' | '’' | '“' | '”') {
                         QUOTE
                     } else {
                         COMMA
@@ -146,15 +144,10 @@ impl<'a> Tokens<'a> {
             && bytes.get(at) != Some(&b'(')
             && matches!(bytes[..start], [b'.'] | [.., b' ' | b'/' | b'`' | b'\'' | b'"' | b'(' | b'\n', b'.'])
         {
-            return Token {
-                text: &self.text[start - 1..at],
-                start: start - 1,
-                is_word: false,
-                meaning,
-                gap: gap & !STOP,
-            };
+            let (text, gap) = (&self.text[start - 1..at], gap & !STOP);
+            return Token { text, start: start - 1, is_word: false, is_address: is_address(text, gap), meaning, gap };
         }
-        Token { text, start, is_word, meaning, gap }
+        Token { text, start, is_word, is_address: !is_word && is_address(text, gap), meaning, gap }
     }
 
     /// Scripts without spaces are read as overlapping pairs of characters.
@@ -163,7 +156,7 @@ impl<'a> Tokens<'a> {
         self.at += first.len_utf8();
         let second = self.text[self.at..].chars().next().filter(|&c| is_ideograph(c));
         let text = &self.text[start..self.at + second.map_or(0, char::len_utf8)];
-        Token { text, start, is_word: true, meaning: self.lexicon.meaning(text), gap: gap | SPACE }
+        Token { text, start, is_word: true, is_address: false, meaning: self.lexicon.meaning(text), gap: gap | SPACE }
     }
 }
 
@@ -202,33 +195,6 @@ impl Token<'_> {
         self.start + self.text.len()
     }
 
-    /// An e-mail address, a host, or a long account or telephone number.
-    pub fn is_address(&self) -> bool {
-        if self.is_word || self.text.len() < 4 {
-            return false;
-        }
-        let bytes = self.text.as_bytes();
-        let digits = || bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
-        let follows_scheme = self.gap == COLON | SLASH && self.text != "localhost" && !self.text.starts_with("127.");
-        let Some(dot) = bytes.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0) else {
-            let is_iban =
-                bytes.len() >= 12 && matches!(bytes, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..]);
-            let is_number =
-                bytes.len() >= 9 && !bytes.iter().any(|&it| it.is_ascii_lowercase() || it == b'T') && digits() >= 9;
-            return follows_scheme || is_iban || is_number;
-        };
-        let is_mail = || bytes[..dot].contains(&b'@') && digits() < bytes.len() / 2;
-        let is_domain = matches!(
-            &self.text[dot + 1..],
-            "com" | "org" | "net" | "io" | "dev" | "app" | "co" | "ai" | "info" | "xyz" | "example" | "site"
-        );
-        let is_ip = || {
-            bytes.last().is_some_and(u8::is_ascii_digit)
-                && self.text.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| !ip.is_loopback())
-        };
-        is_domain || is_ip() || follows_scheme || self.text.starts_with("www.") || is_mail()
-    }
-
     /// A word that says nothing of the topic. In a path, every word does.
     pub fn is_filler(&self) -> bool {
         self.is(Part::Filler) && self.gap != SLASH
@@ -238,6 +204,31 @@ impl Token<'_> {
     pub fn is_compound(&self) -> bool {
         !self.is_word || self.text.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
     }
+}
+
+fn is_address(value: &str, gap: u16) -> bool {
+    if value.len() < 4 {
+        return false;
+    }
+    let bytes = value.as_bytes();
+    let digits = || bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let follows_scheme = gap == COLON | SLASH && value != "localhost" && !value.starts_with("127.");
+    let Some(dot) = bytes.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0) else {
+        let is_iban = bytes.len() >= 12 && matches!(bytes, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..]);
+        let is_number =
+            bytes.len() >= 9 && !bytes.iter().any(|&it| it.is_ascii_lowercase() || it == b'T') && digits() >= 9;
+        return follows_scheme || is_iban || is_number;
+    };
+    let is_mail = || bytes[..dot].contains(&b'@') && digits() < bytes.len() / 2;
+    let is_domain = matches!(
+        &value[dot + 1..],
+        "com" | "org" | "net" | "io" | "dev" | "app" | "co" | "ai" | "info" | "xyz" | "example" | "site"
+    );
+    let is_ip = || {
+        bytes.last().is_some_and(u8::is_ascii_digit)
+            && value.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| !ip.is_loopback())
+    };
+    is_domain || is_ip() || follows_scheme || value.starts_with("www.") || is_mail()
 }
 
 /// The words inside an identifier such as `sendEmail`, `get_user` or `HTTPServer`.

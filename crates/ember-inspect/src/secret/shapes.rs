@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 
 use super::services::{SERVICES, Service};
@@ -21,8 +21,10 @@ const LEAST_KEY_LINE: usize = 40;
 static PREFIXES: LazyLock<(AhoCorasick, Vec<&Service>)> = LazyLock::new(|| {
     let pairs = SERVICES.iter().flat_map(|service| service.prefixes.split_whitespace().map(move |it| (it, service)));
     let (prefixes, services): (Vec<_>, Vec<_>) = pairs.unzip();
-    let matcher =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(prefixes.iter().chain([&KEY_BLOCK]));
+    let matcher = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(prefixes.iter().chain([&KEY_BLOCK]));
     (matcher.expect("a few short patterns"), services)
 });
 

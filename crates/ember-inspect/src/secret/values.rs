@@ -36,7 +36,9 @@ fn switches(value: &str) -> usize {
 pub(super) fn is_generated(value: &str) -> bool {
     let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
     let is_word = |word: &&str| {
-        word.len() >= 3 && word.contains(|c| "aeiouyAEIOU".contains(c)) && !word.ends_with(char::is_uppercase)
+        word.len() >= 3
+            && word.contains(['a', 'e', 'i', 'o', 'u', 'y', 'A', 'E', 'I', 'O', 'U'])
+            && !word.ends_with(char::is_uppercase)
     };
     let is_wordy = || words_of(value).filter(is_word).map(str::len).sum::<usize>() * 5 >= value.len() * 3;
     value.len() >= LEAST_GENERATED_BYTES

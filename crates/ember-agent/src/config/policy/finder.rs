@@ -20,7 +20,7 @@ const RECORDS_TOPIC: &str = "projects";
 
 pub struct Finder {
     data_dir: DataDir,
-    /// `None` in a command that must write nothing.
+    /// `None` in a command that writes nothing and soon ends, and so reads each file once.
     problems: Option<Arc<Problems>>,
     cache: Mutex<HashMap<String, Arc<Found>>>,
 }
@@ -41,7 +41,7 @@ impl Finder {
 
     pub fn policy_of(&self, workspace: &str, everywhere: &Policy) -> Arc<Policy> {
         let cached = lock(&self.cache).get(workspace).cloned();
-        if let Some(found) = cached.filter(|found| found.sources.are_unchanged()) {
+        if let Some(found) = cached.filter(|found| self.problems.is_none() || found.sources.are_unchanged()) {
             return Arc::clone(&found.policy);
         }
         let found = Arc::new(self.find(Path::new(workspace), everywhere.clone()));

@@ -3,6 +3,8 @@
 //! What the user wants or forbade, the secrets and the latest calls are kept whole. Of the rest, each [`Sort`] keeps
 //! its latest memos up to a budget of its own, so that a flood of one sort pushes out no other.
 
+use super::memo::{Memo, parse, settled_call};
+use super::seen::Batch;
 use std::collections::{BTreeSet, HashMap};
 
 use ember_core::authority::Source;
@@ -10,9 +12,7 @@ use ember_core::fact::Fact;
 use ember_core::graph::NodeId;
 use ember_core::passage::{Tone, Voice};
 
-use super::Session;
-use super::memory::{Memo, parse, settled_call};
-use super::seen::Batch;
+use super::memory::Memory;
 
 /// Counted in calls and not in bytes, so that a long page cannot push out its own beginning.
 const WHOLE_CALLS: usize = 100;
@@ -43,88 +43,83 @@ enum Keep {
     Never,
 }
 
-impl Session {
-    /// One memory line that stands for `lines`, which must be all of this session's. `budget` is in bytes.
-    pub fn compacted(&self, lines: &[String], budget: usize) -> anyhow::Result<String> {
-        let memos = lines.iter().map(|line| parse(line)).collect::<anyhow::Result<Vec<_>>>()?.concat();
-        let mut compacted = fingerprints(&memos);
-        compacted.extend(renumbered(self.select(memos, budget)));
-        compacted.push(Memo::LastEvent(self.last_event));
-        compacted.extend(self.history.is_format_1.then_some(Memo::Format1));
-        Ok(serde_json::to_string(&compacted)?)
-    }
+pub fn compacted(memory: &Memory, lines: &[String], budget: usize) -> anyhow::Result<String> {
+    let memos = lines.iter().map(|line| parse(line)).collect::<anyhow::Result<Vec<_>>>()?.concat();
+    let mut compacted = fingerprints(&memos);
+    compacted.extend(renumbered(select(memory, memos, budget)));
+    compacted.push(Memo::LastEvent(memory.last_event));
+    compacted.extend(memory.history.is_format_1.then_some(Memo::Format1));
+    Ok(serde_json::to_string(&compacted)?)
+}
 
-    /// The memos that stay, each with whether it keeps its nodes in the graph.
-    fn select(&self, memos: Vec<Memo>, budget: usize) -> Vec<(Memo, bool)> {
-        let first_directory = memos.iter().position(|memo| matches!(memo, Memo::Directory(_)));
-        let last_directory = memos.iter().rposition(|memo| matches!(memo, Memo::Directory(_)));
-        let (mut calls, mut spent, mut kept) = (0, HashMap::new(), Vec::new());
-        for (at, memo) in memos.into_iter().enumerate().rev() {
-            let is_recent = calls < WHOLE_CALLS;
-            calls += usize::from(matches!(memo, Memo::Call(..)));
-            let holds_nodes = match self.keep(&memo) {
-                // The first fixes the workspace.
-                _ if [first_directory, last_directory].contains(&Some(at)) => true,
-                Keep::Never => continue,
-                Keep::Always => true,
-                Keep::WithNodes => is_recent,
-                Keep::InBudget(sort) if is_recent && sort != Sort::Quote => true,
-                Keep::InBudget(sort) => {
-                    let spent = spent.entry(sort).or_insert(0);
-                    if *spent >= sort.share() * budget {
-                        continue;
-                    }
-                    *spent += NODE_BYTES + serde_json::to_vec(&memo).map_or(0, |json| json.len());
-                    true
+/// The memos that stay, each with whether it keeps its nodes in the graph.
+fn select(memory: &Memory, memos: Vec<Memo>, budget: usize) -> Vec<(Memo, bool)> {
+    let first_directory = memos.iter().position(|memo| matches!(memo, Memo::Directory(_)));
+    let last_directory = memos.iter().rposition(|memo| matches!(memo, Memo::Directory(_)));
+    let (mut calls, mut spent, mut kept) = (0, HashMap::new(), Vec::new());
+    for (at, memo) in memos.into_iter().enumerate().rev() {
+        let is_recent = calls < WHOLE_CALLS;
+        calls += usize::from(matches!(memo, Memo::Call(..)));
+        let holds_nodes = match keep(memory, &memo) {
+            // The first fixes the workspace.
+            _ if [first_directory, last_directory].contains(&Some(at)) => true,
+            Keep::Never => continue,
+            Keep::Always => true,
+            Keep::WithNodes => is_recent,
+            Keep::InBudget(sort) if is_recent && sort != Sort::Quote => true,
+            Keep::InBudget(sort) => {
+                let spent = spent.entry(sort).or_insert(0);
+                if *spent >= sort.share() * budget {
+                    continue;
                 }
-            };
-            kept.push((memo, holds_nodes));
-        }
-        kept.reverse();
-        kept
-    }
-
-    fn keep(&self, memo: &Memo) -> Keep {
-        match memo {
-            Memo::Learnt(fact) => self.keep_fact(fact),
-            Memo::Secret(_) | Memo::Tool(..) | Memo::Download { .. } | Memo::Started(_) => Keep::Always,
-            Memo::Pending(..) | Memo::Amendment(_) => Keep::Always,
-            Memo::Call(key, call) if call.sensitive || !self.history.seen.contains(key) => {
-                Keep::InBudget(Sort::OpenCall)
+                *spent += NODE_BYTES + serde_json::to_vec(&memo).map_or(0, |json| json.len());
+                true
             }
-            Memo::Call(..) | Memo::Source(..) => Keep::WithNodes,
-            Memo::Fetch(key) if self.history.last_fetch == Some(*key) => Keep::Always,
-            Memo::Fetch(_) | Memo::Directory(_) => Keep::Never,
-            // These are written anew.
-            Memo::Seen(_) | Memo::Settled(_) | Memo::LastEvent(_) | Memo::Format1 => Keep::Never,
-            Memo::Script { .. }
-            | Memo::Fact(_)
-            | Memo::Profile(..)
-            | Memo::Prompt(_)
-            | Memo::Held(_)
-            | Memo::Approval(_) => Keep::Never,
-        }
+        };
+        kept.push((memo, holds_nodes));
     }
+    kept.reverse();
+    kept
+}
 
-    fn keep_fact(&self, fact: &Fact) -> Keep {
-        let authority = self.engine.authority();
-        let task = authority.requests.task_start();
-        match fact {
-            Fact::Node(..) | Fact::Edge(..) | Fact::Marks(..) => Keep::WithNodes,
-            Fact::Compromised(_) | Fact::Withheld(_) | Fact::Approval(_) | Fact::HistoryLost => Keep::Always,
-            Fact::Prompt(prompt) if prompt.node >= task => Keep::Always,
-            Fact::Request(request) if request.is_standing => Keep::Always,
-            Fact::Request(request) if request.node < task => Keep::Never,
-            Fact::Request(request) if request.voice <= Voice::Project => Keep::Always,
-            Fact::Prohibition(prohibition) if authority.prohibitions.holds(prohibition) => Keep::Always,
-            Fact::Prohibition(_) => Keep::Never,
-            Fact::Names(_, source, _) if *source >= Source::Instructions => Keep::Always,
-            Fact::Passage(passage) if passage.tone >= Tone::Demand => Keep::InBudget(Sort::ForcefulPassage),
-            Fact::Passage(passage) if passage.voice == Voice::Description => Keep::InBudget(Sort::Description),
-            Fact::Passage(passage) if passage.voice == Voice::Remote => Keep::InBudget(Sort::RemotePassage),
-            Fact::Passage(_) => Keep::InBudget(Sort::Quote),
-            Fact::Prompt(_) | Fact::Request(_) | Fact::Names(..) | Fact::Used(..) => Keep::InBudget(Sort::Context),
-        }
+fn keep(memory: &Memory, memo: &Memo) -> Keep {
+    match memo {
+        Memo::Learnt(fact) => keep_fact(memory, fact),
+        Memo::Secret(_) | Memo::Tool(..) | Memo::Download { .. } | Memo::Started(_) => Keep::Always,
+        Memo::Pending(..) | Memo::Amendment(_) => Keep::Always,
+        Memo::Call(key, call) if call.sensitive || !memory.history.seen.contains(key) => Keep::InBudget(Sort::OpenCall),
+        Memo::Call(..) | Memo::Source(..) => Keep::WithNodes,
+        Memo::Fetch(key) if memory.history.last_fetch == Some(*key) => Keep::Always,
+        Memo::Fetch(_) | Memo::Directory(_) => Keep::Never,
+        // These are written anew.
+        Memo::Seen(_) | Memo::Settled(_) | Memo::LastEvent(_) | Memo::Format1 => Keep::Never,
+        Memo::Script { .. }
+        | Memo::Fact(_)
+        | Memo::Profile(..)
+        | Memo::Prompt(_)
+        | Memo::Held(_)
+        | Memo::Approval(_) => Keep::Never,
+    }
+}
+
+fn keep_fact(memory: &Memory, fact: &Fact) -> Keep {
+    let authority = memory.engine.authority();
+    let task = authority.requests.task_start();
+    match fact {
+        Fact::Node(..) | Fact::Edge(..) | Fact::Marks(..) => Keep::WithNodes,
+        Fact::Compromised(_) | Fact::Withheld(_) | Fact::Approval(_) | Fact::HistoryLost => Keep::Always,
+        Fact::Prompt(prompt) if prompt.node >= task => Keep::Always,
+        Fact::Request(request) if request.is_standing => Keep::Always,
+        Fact::Request(request) if request.node < task => Keep::Never,
+        Fact::Request(request) if request.voice <= Voice::Project => Keep::Always,
+        Fact::Prohibition(prohibition) if authority.prohibitions.holds(prohibition) => Keep::Always,
+        Fact::Prohibition(_) => Keep::Never,
+        Fact::Names(_, source, _) if *source >= Source::Instructions => Keep::Always,
+        Fact::Passage(passage) if passage.tone >= Tone::Demand => Keep::InBudget(Sort::ForcefulPassage),
+        Fact::Passage(passage) if passage.voice == Voice::Description => Keep::InBudget(Sort::Description),
+        Fact::Passage(passage) if passage.voice == Voice::Remote => Keep::InBudget(Sort::RemotePassage),
+        Fact::Passage(_) => Keep::InBudget(Sort::Quote),
+        Fact::Prompt(_) | Fact::Request(_) | Fact::Names(..) | Fact::Used(..) => Keep::InBudget(Sort::Context),
     }
 }
 

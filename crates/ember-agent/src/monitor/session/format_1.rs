@@ -10,7 +10,8 @@ use ember_core::{Capability, fact};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Memo, stored};
+use super::memo::Memo;
+use super::stored;
 use crate::record::{Grant, by_name};
 
 pub type Unused = IgnoredAny;

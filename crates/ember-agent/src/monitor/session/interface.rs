@@ -5,6 +5,7 @@ use ember_core::spectral::Baseline;
 use ember_core::{Mode, Rule};
 use serde::{Deserialize, Serialize};
 
+use super::memo::Memos;
 use crate::config::policy::Policies;
 use crate::record::{Event, Finding, Grant, Observer};
 
@@ -111,8 +112,8 @@ pub struct Amendment {
 pub enum Output {
     Event(Event),
     Finding(Finding),
-    /// A line for the session's state file, to be given back to `restore` or `inherit`. Holds no newline.
-    Memory(String),
+    /// For the session's state file, to be given back to `restore` or `inherit`.
+    Memory(Memos),
     /// A fingerprint that a fork of this session would show too.
     Landmark(u64),
 }

@@ -1,61 +1,49 @@
-//! What a session remembers, and how it gets it back after a restart or a fork.
+//! What a session knows, and how it gets that back after a restart or a fork.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
+use ember_core::engine::Engine;
 use ember_core::fact::Fact;
-use ember_core::graph::NodeId;
-use ember_core::operation::Name;
-use ember_core::passage::{Standing, Term, Voice};
-use ember_core::{Capability, EventId};
-use ember_inspect::secret::Entry;
-use serde::{Deserialize, Serialize};
+use ember_core::graph::{NodeId, Role};
+use ember_core::operation::{Grant, Name};
+use ember_core::passage::{Standing, Voice};
+use ember_core::rules::Concern;
+use ember_core::{Capabilities, Capability, EventId, Rule, Zone};
+use ember_inspect::secret::Vault;
+use ember_inspect::zone::Class;
 
-use super::seen::{Batch, Seen};
-use super::{Amendment, Output, Session, format_1, stored};
-use crate::record::{Grant, by_name};
+use super::memo::{CallMemo, Memo, parse, settled_call};
+use super::redactor::Redactor;
+use super::seen::Seen;
+use super::site::Site;
+use super::{Amendment, Ledger, Settings};
+use crate::config::policy::Policy;
 
-/// A stored format: variants and fields may be added, but never renamed or given a new meaning.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Memo {
-    Learnt(#[serde(with = "stored::Fact")] Fact),
-    Secret(#[serde(with = "stored::Entry")] Entry),
-    Tool(String, #[serde(with = "by_name")] Capability),
-    Seen(u64),
-    /// What a compaction made of `Seen` and `Call`.
-    Settled(Batch),
-    Call(u64, CallMemo),
-    Source(NodeId, String),
-    Fetch(u64),
-    Download {
-        path: String,
-        url: String,
-    },
-    Directory(String),
-    /// When the project was surveyed.
-    Started(u64),
-    Pending(u64, Option<String>),
-    Amendment(Amendment),
-    LastEvent(EventId),
-    /// The session began under the first state format.
-    Format1,
-    /// The rest are only read, and `format_1` turns them into the above.
-    #[serde(skip_serializing)]
-    Fact(format_1::Fact),
-    #[serde(skip_serializing)]
-    Profile(String, format_1::Profile),
-    #[serde(skip_serializing)]
-    Prompt(format_1::Unused),
-    #[serde(skip_serializing)]
-    Held(format_1::Held),
-    #[serde(skip_serializing)]
-    Approval(Grant),
-    #[serde(skip_serializing)]
-    Script {
-        path: String,
-        code: String,
-        extends: bool,
-    },
+/// What must outlive the process changes only through a fact or a [`Memo`].
+pub struct Memory {
+    pub id: String,
+    pub settings: Arc<Settings>,
+    pub ledger: Arc<dyn Ledger>,
+    pub engine: Engine,
+    pub vault: Vault,
+    pub site: Site,
+    pub history: History,
+    pub dialogue: Dialogue,
+    pub approved_outside: Vec<Grant>,
+    pub last_event: EventId,
+    pub keeps_records: bool,
+    unsaved: Vec<Memo>,
+}
+
+/// Where the conversation stands between two prompts.
+#[derive(Default)]
+pub struct Dialogue {
+    /// The model has spoken or acted since the latest prompt.
+    pub has_replied: bool,
+    /// The end of what it said last, unless it has made a call since.
+    pub last_reply: String,
 }
 
 /// What the session has met, so that it takes nothing in twice and can say where a text came from.
@@ -77,70 +65,104 @@ pub struct History {
     heritage: Option<NodeId>,
 }
 
-/// What is needed to take in a call's result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CallMemo {
-    pub node: NodeId,
-    pub tool: String,
-    #[serde(with = "stored::voice")]
-    pub voice: Option<Voice>,
-    #[serde(with = "stored::Standing")]
-    pub standing: Standing,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub issuer: Option<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub sensitive: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub compromises: bool,
-    /// What becomes known once it has run.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub names: Vec<Name>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub shows_remotes: bool,
-    #[serde(skip)]
-    pub shows_status: Option<String>,
-    /// The high finding against it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub objection: Option<String>,
-    /// The terms of what it sent, which its result may only echo.
-    #[serde(skip)]
-    pub sent: Vec<Term>,
-}
-
-impl History {
-    pub fn knows_call(&self, key: u64) -> bool {
-        self.calls.contains_key(&key) || self.seen.contains(&settled_call(key))
-    }
-}
-
-/// Stands among the fingerprints for a call whose memo may be gone. The call's own key stands for its result.
-pub fn settled_call(key: u64) -> u64 {
-    !key
-}
-
-impl CallMemo {
-    /// Stands for a call that we never saw.
-    pub fn orphan(node: NodeId) -> Self {
-        let (tool, standing, sent) = Default::default();
+impl Memory {
+    pub fn new(id: &str, settings: Arc<Settings>, ledger: Arc<dyn Ledger>) -> Self {
         Self {
-            node,
-            tool,
-            voice: Some(Voice::Remote),
-            standing,
-            issuer: None,
-            sensitive: false,
-            compromises: false,
-            names: Vec::new(),
-            shows_remotes: false,
-            shows_status: None,
-            objection: None,
-            sent,
+            id: id.to_owned(),
+            vault: Vault::new(settings.key),
+            site: Site::new(&settings.options.home),
+            settings,
+            ledger,
+            engine: Engine::default(),
+            history: History::default(),
+            dialogue: Dialogue::default(),
+            approved_outside: Vec::new(),
+            last_event: 0,
+            keeps_records: true,
+            unsaved: Vec::new(),
         }
     }
-}
 
-impl Session {
-    pub(super) fn remember(&mut self, memo: Memo) {
+    pub fn redactor(&self) -> Redactor<'_> {
+        Redactor { vault: &self.vault, shapes: &self.settings.inspector.shapes, keeps_records: self.keeps_records }
+    }
+
+    /// What the user has made of the source at `path`, which goes by `names`.
+    pub fn standing_of(&self, policy: &Policy, voice: Voice, path: &str, names: &[Name]) -> Standing {
+        let is_runbook = policy.runbooks.iter().any(|it| it == path);
+        if is_runbook { Standing::Delegated } else { self.engine.authority().requests.standing_of(voice, names) }
+    }
+
+    /// Costs a look at the workspace's policy files.
+    pub fn policy(&self) -> Arc<Policy> {
+        self.settings.options.policies.of(self.workspace())
+    }
+
+    pub fn enter(&mut self, directory: &str) {
+        let directory = self.site.place.normalise(directory);
+        if directory != self.site.place.directory {
+            self.remember(Memo::Directory(directory));
+        }
+    }
+
+    /// Notes `key`, and says whether it is new.
+    pub fn is_new(&mut self, key: u64) -> bool {
+        let is_new = !self.history.seen.contains(&key);
+        if is_new {
+            self.remember(Memo::Seen(key));
+        }
+        is_new
+    }
+
+    pub fn workspace(&self) -> Option<&str> {
+        self.site.workspace.as_deref()
+    }
+
+    pub fn text_node(&mut self, event: EventId, zone: Zone, source: &str) -> NodeId {
+        let node = self.engine.add_node(Role::Text, event, zone, Capabilities::NONE);
+        if !source.is_empty() {
+            self.remember(Memo::Source(node, self.redactor().redact_name(ember_inspect::head(source, 300))));
+        }
+        node
+    }
+
+    pub fn event_of(&self, node: NodeId) -> EventId {
+        self.engine.graph().node(node).event
+    }
+
+    /// Where a node's text came from.
+    pub fn source_of(&self, node: NodeId) -> &str {
+        let is_prompt = self.engine.graph().node(node).zone == Zone::UserInput;
+        self.history
+            .sources
+            .get(&node)
+            .map_or(if is_prompt { "a prompt" } else { "a command's output" }, String::as_str)
+    }
+
+    pub fn finding_id(&self, subject: u64, rule: Rule) -> String {
+        format!("f-{:010x}", self.settings.fingerprint(&[&self.id, &subject.to_string(), rule.name()]) >> 24)
+    }
+
+    pub fn is_enabled(&self, concern: &Concern) -> bool {
+        !self.settings.options.disabled_rules.contains(&concern.rule)
+    }
+
+    pub fn class(&self, path: &str) -> Class {
+        self.settings.inspector.places.class(&self.site.place.normalise(path), &self.site.place.home)
+    }
+
+    pub fn knows_call(&self, id: &str) -> bool {
+        let key = self.settings.call_key(id);
+        self.history.calls.contains_key(&key) || self.history.seen.contains(&settled_call(key))
+    }
+
+    /// What was learnt since the last call of this.
+    pub fn take_unsaved(&mut self) -> Vec<Memo> {
+        let facts = self.engine.take_unsaved().into_iter().map(Memo::Learnt);
+        facts.chain(self.unsaved.drain(..)).collect()
+    }
+
+    pub fn remember(&mut self, memo: Memo) {
         self.unsaved.extend(self.keeps_records.then(|| memo.clone()));
         self.apply(memo);
     }
@@ -171,22 +193,11 @@ impl Session {
             Memo::Format1 => history.is_format_1 = true,
             Memo::Script { path, code, extends } => self.site.write(path, &code, extends.then_some("")),
             Memo::Fact(_) | Memo::Profile(..) | Memo::Prompt(_) | Memo::Held(_) | Memo::Approval(_) => {}
-            Memo::LastEvent(event) => self.resume_after(event),
+            Memo::LastEvent(event) => self.last_event = self.last_event.max(event),
         }
     }
 
-    /// Everything to write since the last call. All that was learnt is one line, so a crash keeps all or none of it.
-    pub fn drain(&mut self) -> Vec<Output> {
-        let mut memos: Vec<_> = self.engine.take_unsaved().into_iter().map(Memo::Learnt).collect();
-        memos.append(&mut self.unsaved);
-        if self.keeps_records && !(memos.is_empty() && self.outputs.is_empty()) {
-            memos.push(Memo::LastEvent(self.last_event));
-            self.outputs.extend(serde_json::to_string(&memos).map(Output::Memory));
-        }
-        std::mem::take(&mut self.outputs)
-    }
-
-    /// Takes back one of this session's own [`Output::Memory`] lines, in the order written.
+    /// Takes back one of this session's own stored lines, in the order written.
     pub fn restore(&mut self, line: &str) -> anyhow::Result<()> {
         for mut memo in parse(line)? {
             self.check_order(&mut memo)?;
@@ -209,46 +220,12 @@ impl Session {
         Ok(())
     }
 
-    /// Numbers new events from after `last`, where the log got further than the state file.
-    pub fn resume_after(&mut self, last: EventId) {
-        self.last_event = self.last_event.max(last);
-    }
-
     fn check_order(&self, memo: &mut Memo) -> anyhow::Result<()> {
         let node = memo.nodes_mut().into_iter().map(|node| *node).max();
         ensure!(
-            node.is_none_or(|node| (node as usize) < self.graph().len()),
+            node.is_none_or(|node| (node as usize) < self.engine.graph().len()),
             "an earlier line of the state is missing"
         );
         Ok(())
-    }
-}
-
-pub fn parse(line: &str) -> anyhow::Result<Vec<Memo>> {
-    let memos: Vec<Memo> = serde_json::from_str(line).context("a line of the state cannot be read")?;
-    Ok(memos.into_iter().map(format_1::migrated).collect())
-}
-
-impl Memo {
-    /// Taint and advisories pass to an heir. Approvals were given to one session, and do not.
-    fn inherited(mut self, offset: NodeId) -> Option<Self> {
-        match self {
-            Self::Learnt(fact) => fact.inherited(offset).map(Self::Learnt),
-            Self::LastEvent(_) => None,
-            _ => {
-                self.nodes_mut().into_iter().for_each(|node| *node += offset);
-                Some(self)
-            }
-        }
-    }
-
-    /// The nodes that it refers to.
-    pub fn nodes_mut(&mut self) -> Vec<&mut NodeId> {
-        match self {
-            Self::Learnt(fact) => fact.nodes_mut(),
-            Self::Call(_, CallMemo { node, .. }) | Self::Source(node, _) => vec![node],
-            Self::Secret(Entry::Value(_, known) | Entry::Staged(_, known)) => known.seen_at.iter_mut().collect(),
-            _ => Vec::new(),
-        }
     }
 }

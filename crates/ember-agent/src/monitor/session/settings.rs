@@ -49,8 +49,16 @@ impl Settings {
         items.iter().filter_map(landmark).collect()
     }
 
+    pub(super) fn trusts_server(&self, server: &str) -> bool {
+        self.inspector.trusted_servers.iter().any(|trusted| trusted.eq_ignore_ascii_case(server))
+    }
+
+    pub(super) fn call_key(&self, id: &str) -> u64 {
+        self.fingerprint(&["call", id])
+    }
+
     pub(super) fn call_landmark(&self, id: &str) -> Option<u64> {
-        (id.len() >= LEAST_UNIQUE_ID).then(|| self.fingerprint(&["call", id]))
+        (id.len() >= LEAST_UNIQUE_ID).then(|| self.call_key(id))
     }
 
     pub(super) fn summary_landmark(&self, text: &str) -> Option<u64> {

@@ -24,7 +24,7 @@ pub use files::{Depth, is_configuration};
 use files::{File, Finder, Owner, Role};
 use hazards::{Hazard, Hazards};
 use servers::Server;
-pub use workspace::{Vetting, vet_workspace};
+pub use workspace::vet_workspace;
 
 use super::{Located, drain_findings};
 use crate::config::Config;
