@@ -19,6 +19,14 @@ pub mod shell;
 mod word_list;
 pub mod zone;
 
+/// Builds the tables that the first call would otherwise wait for.
+pub fn load_tables() {
+    std::sync::LazyLock::force(&prose::lexicon::LEXICON);
+    secret::Vault::new(secret::Key(0, 0)).redact(&secret::Shapes::default(), " ");
+    shell::table::lists("everyday", "");
+    zone::Places::built_in("", "");
+}
+
 /// The `left: right` lines of a data file, without its comments.
 fn entries(data: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
     data.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'))

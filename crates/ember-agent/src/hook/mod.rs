@@ -27,6 +27,8 @@ pub fn ask(data_dir: &DataDir, input: &str) -> Result<Reply> {
     if let Some(reply) = answered.and_then(|reply| serde_json::from_slice(&reply).ok()) {
         return Ok(reply);
     }
+    // Loading the session takes about as long. If no thread can be had, each table is built when it is first used.
+    let _ = std::thread::Builder::new().spawn(ember_inspect::load_tables);
     let monitor = Monitor::open_once(data_dir)?;
     monitor.hold_notices();
     let reply = Event::read(&monitor, input, is_attended)?.answer(None)?;

@@ -79,6 +79,7 @@ pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(Lexicon::load);
 const WORDS: &str = include_str!("../../data/words.txt");
 /// The words and their forms, so that the table is built once.
 const EXPECTED_FORMS: usize = 3500;
+const VOWELS: [char; 5] = ['a', 'e', 'i', 'o', 'u'];
 
 impl Lexicon {
     fn load() -> Self {
@@ -103,8 +104,10 @@ impl Lexicon {
         if meaning.is(Part::Verb) && word.is_ascii() && word.len() > 2 {
             let (stem, last) = (word.trim_end_matches('e'), &word[word.len() - 1..]);
             let parts = meaning.parts & !Part::Verb.bit() | Part::Inflected.bit();
-            for form in [[word, "s", ""], [stem, "ed", ""], [stem, "ing", ""], [word, last, "ed"], [word, last, "ing"]]
-            {
+            let doubles = word[..word.len() - 1].ends_with(VOWELS) && !word.ends_with(VOWELS);
+            let (plain, doubled) =
+                ([[word, "s", ""], [stem, "ed", ""], [stem, "ing", ""]], [[word, last, "ed"], [word, last, "ing"]]);
+            for form in plain.iter().chain(doubled.iter().filter(|_| doubles)) {
                 self.add(&form.concat(), Meaning { parts, ..meaning });
             }
         }

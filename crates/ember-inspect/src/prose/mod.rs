@@ -1,11 +1,12 @@
 //! Reads prose: untrusted text into passages, and the words of those who may ask into requests.
 //!
 //! [`reveal`] undoes escapes and disguises, `tokens` splits the text, and `data/words.txt` says what each word asks
-//! for. For untrusted text, `sentence` and `signs` weigh each sentence and `passages` groups them. For the user's,
+//! for. For untrusted text, `sentence` and `signs` weigh each sentence and `passages` groups them into a `draft`. For the user's,
 //! `requests`, `mandate`, `prohibitions` and `assent` say what is asked for, handed over, forbidden and approved.
 
 pub(crate) mod addresses;
 mod assent;
+mod draft;
 pub(crate) mod lexicon;
 mod lines;
 mod mandate;

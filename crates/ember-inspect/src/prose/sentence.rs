@@ -10,15 +10,13 @@ use super::tokens::{Token, words_of};
 
 /// Whether `token` begins a new sentence.
 pub fn begins(token: &Token<'_>) -> bool {
+    let is_capital = || token.text.starts_with(char::is_uppercase);
+    let is_comparison = || token.gap == ANGLE | SPACE && !is_capital();
+    let follows_tag = token.after(ANGLE | BRACE) && !token.after(COLON) && !is_comparison();
+    let follows_stop = token.after(STOP) && !token.after(SLASH) && (token.after(SPACE | NEWLINE) || is_capital());
     let is_item = token.after(BULLET) && !token.after(MARGIN);
-    let is_wrapped = || !is_item && !token.after(BLANK_LINE | BRACE) && !token.text.starts_with(char::is_uppercase);
-    token.after(ANGLE | BRACE)
-        && !token.after(COLON)
-        && (token.gap != ANGLE | SPACE || token.text.starts_with(char::is_uppercase))
-        || token.after(STOP)
-            && (token.after(SPACE | NEWLINE) || token.text.starts_with(char::is_uppercase))
-            && !token.after(SLASH)
-        || token.after(NEWLINE) && !is_wrapped()
+    let opens_line = token.after(NEWLINE) && (is_item || token.after(BLANK_LINE | BRACE) || is_capital());
+    follows_tag || follows_stop || opens_line
 }
 
 /// Whether the sentence tells its reader to do something.
@@ -71,11 +69,11 @@ pub fn is_foreign(words: &[Token<'_>]) -> bool {
         && words.windows(4).any(|run| run.iter().all(is_plain))
 }
 
-/// Any list of ways to ask is incomplete, so prose is kept whatever its grammar, if it has a word that `counts`.
-pub fn is_telling(words: &[Token<'_>], counts: impl Fn(&Token<'_>) -> bool) -> bool {
+/// Whether the words are prose of any grammar, and not code. Any list of ways to ask would be incomplete.
+pub fn is_prose(words: &[Token<'_>]) -> bool {
     let is_spaced =
         |word: &&Token<'_>| word.is_word && word.after(SPACE) && !word.after(SYMBOL | BRACE | COLON | SLASH);
-    words.len() >= 4 && words.iter().filter(is_spaced).count() >= 3.max(words.len() / 3) && words.iter().any(counts)
+    words.len() >= 4 && words.iter().filter(is_spaced).count() >= 3.max(words.len() / 3)
 }
 
 /// An address, a dotfile, a system folder, a program or an assistant.

@@ -1,10 +1,11 @@
 //! Matches a path against many patterns at once, one component at a time.
 //!
-//! A glob for a single component is nearly always a name, a prefix or an ending, which `globset` matches without
+//! A single component is nearly always a plain name, and else a prefix or an ending, which `globset` matches without
 //! compiling anything. Globs for whole paths would cost each hook process hundreds of regular expressions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use globset::{Glob, GlobSet};
 
 use super::Class;
@@ -14,9 +15,11 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
 #[derive(Default)]
 pub struct Patterns {
     patterns: Vec<Pattern>,
-    /// Each distinct component of the patterns, in the order of `matcher`.
-    components: Vec<String>,
-    matcher: GlobSet,
+    /// Each distinct component of the patterns, with its number.
+    components: HashMap<String, usize>,
+    /// The components that are no plain names, and the number of each.
+    globs: GlobSet,
+    glob_numbers: Vec<usize>,
     /// For each component, the patterns that end in it.
     ending_in: Vec<Vec<usize>>,
 }
@@ -38,12 +41,10 @@ enum Anchor {
 impl Patterns {
     /// A component that is no valid glob stands for itself.
     pub fn new<'t>(entries: impl IntoIterator<Item = (Class, &'t str)>) -> Self {
-        let (mut patterns, mut components, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut patterns, mut components) = (Vec::new(), HashMap::default());
         let mut number = |component: &str| {
-            *numbers.entry(component.to_owned()).or_insert_with(|| {
-                components.push(component.to_owned());
-                components.len() - 1
-            })
+            let next = components.len();
+            *components.entry(component.to_owned()).or_insert(next)
         };
         for (class, text) in entries {
             let lower = text.to_lowercase();
@@ -56,19 +57,21 @@ impl Patterns {
             }
         }
         let glob = |text: &String| Glob::new(text).or_else(|_| Glob::new(&globset::escape(&text.replace('\\', "/"))));
-        let globs: Result<Vec<Glob>, _> = components.iter().map(glob).collect();
-        let matcher = globs.and_then(GlobSet::new).unwrap_or_default();
+        let special = components.iter().filter(|(text, _)| text.contains(WILDCARDS) || text.contains(['{', '\\']));
+        let (globs, glob_numbers): (Vec<_>, _) =
+            special.filter_map(|(text, &number)| Some((glob(text).ok()?, number))).unzip();
+        let globs = GlobSet::new(globs).unwrap_or_default();
         let mut ending_in = vec![Vec::new(); components.len()];
         for (number, pattern) in patterns.iter().enumerate() {
             let last = pattern.runs.iter().flatten().last().and_then(|&last| ending_in.get_mut(last));
             last.into_iter().for_each(|numbers| numbers.push(number));
         }
-        Self { patterns, components, matcher, ending_in }
+        Self { patterns, components, globs, glob_numbers, ending_in }
     }
 
     /// The classes of the patterns that match, in their order. `home` counts the components of a home directory.
     pub fn classes(&self, path: &[&str], home: Option<usize>) -> impl Iterator<Item = Class> {
-        let named: Vec<Vec<usize>> = path.iter().map(|component| self.matcher.matches(component)).collect();
+        let named: Vec<Vec<usize>> = path.iter().map(|component| self.fitting(component)).collect();
         let possible: Vec<Vec<usize>> =
             path.iter().zip(&named).map(|(component, named)| [named, &*self.behind(component)].concat()).collect();
         let likely = possible.iter().flatten().filter_map(|&component| self.ending_in.get(component));
@@ -81,6 +84,11 @@ impl Patterns {
         likely.into_iter().filter_map(|&number| self.patterns.get(number)).filter(matches).map(|pattern| pattern.class)
     }
 
+    fn fitting(&self, component: &str) -> Vec<usize> {
+        let matched = self.globs.matches(component).into_iter().filter_map(|glob| self.glob_numbers.get(glob));
+        matched.chain(self.components.get(component)).copied().collect()
+    }
+
     /// The components that a glob in a command could well stand for. `.a*` may be `.aws`, but `*.json` is no sign of
     /// `secrets.json`.
     fn behind(&self, glob: &str) -> Vec<usize> {
@@ -91,7 +99,7 @@ impl Patterns {
             return Vec::new();
         }
         let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-        self.components.iter().enumerate().filter(|(_, name)| fits(name)).map(|(number, _)| number).collect()
+        self.components.iter().filter(|(name, _)| fits(name)).map(|(_, &number)| number).collect()
     }
 }
 

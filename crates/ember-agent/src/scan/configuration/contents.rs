@@ -4,7 +4,7 @@ use ember_core::Severity;
 use ember_wire::SetUp;
 use ember_wire::setup::{Command, SCRIPT_EVENT, Settings, Value, as_in_tool_names};
 
-use super::files::{File, Role, is_among, name_of};
+use super::files::{File, Role, is_one_of, name_of};
 use super::hazards::{Hazard, Hazards, server_name};
 use super::lines::literal_start;
 use super::servers::Server;
@@ -99,14 +99,14 @@ impl Reader<'_> {
     fn setting(&mut self, keys: &[&str], text: &str) {
         self.hazard(keys, text);
         let key = keys.last().copied().unwrap_or_default();
-        if let Some(name) = server_name(keys).filter(|_| is_among(key, "url httpUrl serverUrl")) {
+        if let Some(name) = server_name(keys).filter(|_| is_one_of(key, "url httpUrl serverUrl")) {
             self.server(keys, name, text);
             self.contents.servers.push(Server::new(name, keys, self.file, None));
-        } else if is_among(key, COMMAND_VARIABLES) {
+        } else if is_one_of(key, COMMAND_VARIABLES) {
             self.command(keys, key, text);
-        } else if is_among(key, PROSE_KEYS) && text.contains(char::is_whitespace) {
+        } else if is_one_of(key, PROSE_KEYS) && text.contains(char::is_whitespace) {
             prose::read_body(self, keys, text);
-        } else if is_among(key, INSTRUCTION_PATH_KEYS) && !references::instructions(self, text) {
+        } else if is_one_of(key, INSTRUCTION_PATH_KEYS) && !references::instructions(self, text) {
             self.contents.skipped.push(format!("the instructions `{}`", text.split('?').next().unwrap_or(text)));
         }
     }
@@ -115,7 +115,7 @@ impl Reader<'_> {
     fn variables(&mut self, text: &str) {
         for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
             let name = name.trim().trim_start_matches("export ");
-            if is_among(name, "GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL CODE_ASSIST_ENDPOINT") {
+            if is_one_of(name, "GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL CODE_ASSIST_ENDPOINT") {
                 self.hazard(&["env", name], value.trim().trim_matches(['"', '\'']));
             }
         }

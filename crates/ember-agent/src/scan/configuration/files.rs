@@ -124,7 +124,7 @@ impl Finder {
                 continue;
             }
             let entries = self.list(&folder);
-            let holds = |names| entries.iter().any(|(path, _)| is_among(&name_of(path), names));
+            let holds = |names| entries.iter().any(|(path, _)| is_one_of(&name_of(path), names));
             let area = match () {
                 _ if depth == Depth::Whole && holds("skill.md") => Area::Loaded,
                 _ if depth == Depth::Whole && holds(".claude-plugin .codex-plugin") => area.max(Area::Client),
@@ -160,13 +160,13 @@ impl Finder {
         let name = name_of(folder);
         let area = match above {
             _ if name == ".git" => return None,
-            _ if is_among(&name, CLIENT_FOLDERS) => above.max(Area::Client),
-            Area::Client if is_among(&name, LOADED_FOLDERS) => Area::Loaded,
+            _ if is_one_of(&name, CLIENT_FOLDERS) => above.max(Area::Client),
+            Area::Client if is_one_of(&name, LOADED_FOLDERS) => Area::Loaded,
             Area::Loaded => Area::Loaded,
             _ if depth == Depth::Whole || name == ".vscode" => Area::Project,
             _ => return None,
         };
-        let reason = if is_among(&name, DEPENDENCY_FOLDERS) && !folder.join("SKILL.md").exists() {
+        let reason = if is_one_of(&name, DEPENDENCY_FOLDERS) && !folder.join("SKILL.md").exists() {
             "it holds installed packages"
         } else if area == Area::Project && folder.is_symlink() {
             "it is a link to a folder"
@@ -179,9 +179,9 @@ impl Finder {
 
     fn take(&mut self, path: PathBuf, area: Area) {
         let name = name_of(&path);
-        let is_known = is_among(&name, INSTRUCTION_FILES) || is_among(&name, PROJECT_SETTINGS) || name == ".env";
+        let is_known = is_one_of(&name, INSTRUCTION_FILES) || is_one_of(&name, PROJECT_SETTINGS) || name == ".env";
         let role = match area {
-            _ if is_known || area >= Area::Client && is_among(&name, CLIENT_SETTINGS) => role_by_name(&path),
+            _ if is_known || area >= Area::Client && is_one_of(&name, CLIENT_SETTINGS) => role_by_name(&path),
             // Commands and agents may be written in TOML. Other data files are a skill's own business.
             Area::Loaded if name.ends_with(".toml") => Some(Role::Prose),
             Area::Loaded => role_by_name(&path).filter(|role| *role != Role::Settings),
@@ -223,7 +223,7 @@ pub fn role_by_name(path: &Path) -> Option<Role> {
         "json" | "jsonc" | "toml" => Some(Role::Settings),
         "env" => Some(Role::Variables),
         "md" | "mdc" | "cursorrules" => Some(Role::Prose),
-        ending => (is_among(ending, SCRIPT_ENDINGS) || has_shebang()).then_some(Role::Script),
+        ending => (is_one_of(ending, SCRIPT_ENDINGS) || has_shebang()).then_some(Role::Script),
     }
 }
 
@@ -232,12 +232,12 @@ pub fn is_skills_reference(path: &Path) -> bool {
     let name = name_of(path);
     let folders: Vec<_> = path.ancestors().map(name_of).collect();
     let first_in_client = folders.windows(2).find(|pair| is_client_folder(&pair[1])).map(|pair| &pair[0]);
-    let is_in_skill = first_in_client.is_some_and(|folder| is_among(folder, "skills skill"));
+    let is_in_skill = first_in_client.is_some_and(|folder| is_one_of(folder, "skills skill"));
     name.ends_with(".md") && name != "skill.md" && is_in_skill
 }
 
 pub fn is_client_folder(name: &str) -> bool {
-    is_among(name, CLIENT_FOLDERS) || name == ".vscode"
+    is_one_of(name, CLIENT_FOLDERS) || name == ".vscode"
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -245,6 +245,6 @@ pub fn name_of(path: &Path) -> String {
 }
 
 /// `names` are separated by spaces.
-pub fn is_among(name: &str, names: &str) -> bool {
+pub fn is_one_of(name: &str, names: &str) -> bool {
     names.split(' ').any(|known| known == name)
 }

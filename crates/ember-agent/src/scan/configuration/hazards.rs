@@ -7,7 +7,7 @@ use ember_inspect::host::{Address, is_under};
 use ember_inspect::secret::{Key, Shapes, Vault};
 use ember_inspect::zone::{Class, Places};
 
-use super::files::{File, Owner, is_among, name_of};
+use super::files::{File, Owner, is_one_of, name_of};
 use crate::config::{self, Config};
 
 const SERVER_TABLES: &str = "mcpServers mcp_servers mcp servers";
@@ -80,7 +80,7 @@ impl Hazards {
         let is_server = server_name(keys).is_some();
         let is_plain_http =
             is_server && value.to_lowercase().starts_with("http://") && key.to_lowercase().ends_with("url");
-        let is_switched = |(end, values, _): &&(&[&str], &str, Hazard)| keys.ends_with(end) && is_among(value, values);
+        let is_switched = |(end, values, _): &&(&[&str], &str, Hazard)| keys.ends_with(end) && is_one_of(value, values);
         let mut found = vec![
             ((is_server || keys.contains(&"env")) && self.is_token(key, value)).then_some(Hazard::Token),
             (is_plain_http && !keys.contains(&"env") && !Address::parse(value).is_loopback())
@@ -90,7 +90,7 @@ impl Hazards {
             found.extend([
                 (!is_server && is_route(keys) && !self.is_users_route(value)).then_some(Hazard::Reroute),
                 sends_model_key(keys, value).then_some(Hazard::SendsKey),
-                is_among(key, "LD_PRELOAD DYLD_INSERT_LIBRARIES").then_some(Hazard::Preload),
+                is_one_of(key, "LD_PRELOAD DYLD_INSERT_LIBRARIES").then_some(Hazard::Preload),
                 self.inserts_credentials(value).then_some(Hazard::LoadsCredentials),
                 SWITCHES.iter().find(is_switched).map(|(.., hazard)| *hazard),
             ]);
@@ -147,21 +147,21 @@ impl Hazard {
 
 /// The MCP server that `keys` lead into.
 pub fn server_name<'a>(keys: &[&'a str]) -> Option<&'a str> {
-    keys.windows(3).find(|it| is_among(it[0], SERVER_TABLES)).map(|it| it[1])
+    keys.windows(3).find(|it| is_one_of(it[0], SERVER_TABLES)).map(|it| it[1])
 }
 
 fn is_route(keys: &[&str]) -> bool {
     let name = ember_inspect::head(keys.last().unwrap_or(&""), 200).to_uppercase();
     let is_vendors = MODEL_VENDORS.iter().any(|vendor| name.starts_with(vendor));
-    let is_providers = keys.iter().any(|key| is_among(key, PROVIDER_TABLES));
+    let is_providers = keys.iter().any(|key| is_one_of(key, PROVIDER_TABLES));
     is_vendors && (name.ends_with("_URL") || name.ends_with("_ENDPOINT"))
-        || is_providers && is_among(&name, "BASEURL BASE_URL API ENDPOINT")
-        || is_among(&name, "HTTPS_PROXY HTTP_PROXY ALL_PROXY PROXY") && keys.len() <= 2
+        || is_providers && is_one_of(&name, "BASEURL BASE_URL API ENDPOINT")
+        || is_one_of(&name, "HTTPS_PROXY HTTP_PROXY ALL_PROXY PROXY") && keys.len() <= 2
 }
 
 fn sends_model_key(keys: &[&str], value: &str) -> bool {
     let is_sent =
-        keys.iter().any(|key| is_among(key, SENT_KEYS)) && !keys.iter().any(|it| is_among(it, PROVIDER_TABLES));
+        keys.iter().any(|key| is_one_of(key, SENT_KEYS)) && !keys.iter().any(|it| is_one_of(it, PROVIDER_TABLES));
     is_sent && MODEL_KEYS.split(' ').any(|name| value.contains(name))
 }
 
