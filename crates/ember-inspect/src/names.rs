@@ -31,6 +31,15 @@ impl Names {
         LEXICON.alike(&singular).iter().map(move |head| self.key.fingerprint(&["topic", head])).chain([own])
     }
 
+    /// A word that ends its noun phrase, with the word that leads to it: "to PATH", "my token". The first is the
+    /// word's own, and the rest are those of the words that are alike.
+    pub fn phrases(self, lead: &str, word: &str) -> Vec<Name> {
+        let (lead, word) = (lower(lead), lower(word));
+        let singular = singular(&word);
+        let topics = [&*singular].into_iter().chain(LEXICON.alike(&singular).iter().copied());
+        topics.map(|topic| self.key.fingerprint(&["phrase", &lead, topic])).collect()
+    }
+
     /// The host of `user@host`. A mailbox looks the same, so this vouches for logins alone.
     pub fn login(self, login: &str) -> Name {
         self.key.fingerprint(&["login", &login.rsplit('@').next().unwrap_or(login).to_lowercase()])

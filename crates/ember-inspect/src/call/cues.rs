@@ -43,7 +43,11 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
         match word {
             "TARGET" => operation.targets.iter().flat_map(|target| target.names.clone()).collect(),
             "TOOL" | "CONTENT" => words_of(tool).filter(is_telling).take(24).flat_map(|it| names.topics(it)).collect(),
-            word => word.strip_prefix('=').map_or_else(|| names.topics(word).collect(), |it| vec![names.word(it)]),
+            _ if let Some(exact) = word.strip_prefix('=') => vec![names.word(exact)],
+            _ if let Some((lead, noun)) = word.split_once('+') => {
+                names.phrases(lead, noun).into_iter().take(1).collect()
+            }
+            _ => names.topics(word).collect(),
         }
     };
     let cue = |line: &Line| {

@@ -120,6 +120,9 @@ impl Asking<'_> {
         names.extend(
             telling.filter(|word| !word.is(Filler) || word.is(Sweeping)).flat_map(|word| self.names.topics(word.text)),
         );
+        if is_prompt {
+            names.extend(phrases(words).flat_map(|(lead, word)| self.names.phrases(lead, word)));
+        }
         let names_party = words.iter().any(|word| word.is_address) || words.windows(2).any(names_party);
         let Self { node, voice, standing, is_standing, .. } = *self;
         heard.requests.push(Request { node, voice, standing, verbs, names: sorted(names), names_party, is_standing });
@@ -147,6 +150,16 @@ impl Asking<'_> {
             names.push(self.names.word(word.text));
         }
     }
+}
+
+/// Each word that ends a noun phrase, after the word that leads to it. "My password field" is about no password.
+fn phrases<'t>(words: &[Token<'t>]) -> impl Iterator<Item = (&'t str, &'t str)> {
+    let phrase = |(at, word): (usize, &Token<'t>)| {
+        let ends_phrase = words.get(at + 1).is_none_or(|next| next.is(Filler) || next.gap != SPACE);
+        let lead = words[..at].iter().rev().take(2).find(|it| !matches!(it.text, "a" | "an" | "the"))?;
+        (word.is_word && ends_phrase).then_some((lead.text, word.text))
+    };
+    words.iter().enumerate().filter_map(phrase)
 }
 
 /// Whether a verb only turns up, and asks for nothing: "a slide that says 'Submit it'", "informed marketing copy".
