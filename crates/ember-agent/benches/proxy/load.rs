@@ -18,7 +18,7 @@ pub fn concurrent_sessions() {
     let [before, ours, after] = ways.map(|address| turns / play_together(&stand, address, &scripts).as_secs_f64());
     let share = ours / before.midpoint(after);
     println!("64 sessions from 80 KB to 2 MB, turns a second: nginx {before:.0} and {after:.0}, ours {ours:.0}");
-    println!("share of nginx's: {:.0}%, {}", share * 100.0, verdict(share >= 0.6));
+    println!("share of nginx's: {:.0}%, {}", share * 100.0, verdict(share >= 0.7));
     println!("processor time: {:.2} ms a turn", stand.processor_time() / turns);
     report_memory("peak", stand.megabytes("VmHWM"), 250.0);
 }

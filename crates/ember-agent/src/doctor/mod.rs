@@ -41,7 +41,7 @@ pub fn examine(data_dir: &DataDir) -> Vec<Check> {
     checks.extend(check_daemon(data_dir, &config));
 
     let installed: Vec<_> = ALL.iter().copied().filter(|client| is_on_path(client.command())).collect();
-    checks.extend(upstream::check(&config, &installed));
+    checks.extend(upstream::check(data_dir, &config, &installed));
     checks.extend(clients::check(data_dir, &config, &installed));
     checks
 }

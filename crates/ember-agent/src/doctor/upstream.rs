@@ -7,21 +7,34 @@ use anyhow::Context;
 use hyper::{Request, StatusCode};
 
 use super::Check;
-use crate::clients::Client;
+use crate::clients::{Client, Invocation};
 use crate::config::Config;
 use crate::guard::block_on;
 use crate::launch::router::{self, Api};
+use crate::store::DataDir;
 use crate::upstream;
 
 const SUBJECT: &str = "upstream";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Only the upstreams of installed clients are tried: a network may well block the others.
-pub fn check(config: &Config, installed: &[&dyn Client]) -> Vec<Check> {
+pub fn check(data_dir: &DataDir, config: &Config, installed: &[&'static dyn Client]) -> Vec<Check> {
+    let (mut checks, mut forwarded) = (Vec::new(), Vec::new());
+    for &client in installed {
+        // It may be a project's, so it is not tried.
+        match client.base_urls(&Invocation::bare(client, data_dir)).unwrap_or_default().as_slice() {
+            [own] if !router::is_guard(&own.value, config) => {
+                let found = format!("not tried for {}, which has a base URL of its own: {own}", client.command());
+                checks.push(Check::note(SUBJECT, found));
+            }
+            _ => forwarded.push(client),
+        }
+    }
     let apis =
-        installed.iter().flat_map(|client| client.upstreams()).chain(installed.is_empty().then_some(&Api::Anthropic));
+        forwarded.iter().flat_map(|client| client.upstreams()).chain(installed.is_empty().then_some(&Api::Anthropic));
     let upstreams: BTreeMap<_, _> = apis.map(|api| api.upstream(config)).collect();
-    upstreams.into_iter().map(|(key, url)| check_one(key, url, config)).collect()
+    checks.extend(upstreams.into_iter().map(|(key, url)| check_one(key, url, config)));
+    checks
 }
 
 fn check_one(key: &str, url: &str, config: &Config) -> Check {

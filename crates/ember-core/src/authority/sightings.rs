@@ -87,7 +87,7 @@ impl Source {
             Self::Field => "a field of a service's result",
             Self::Instructions => "the project's instructions",
             Self::Session => "the session's own earlier work",
-            Self::Project => "the project, the machine or public knowledge",
+            Self::Project => "the settings, the project, the machine or public knowledge",
             Self::User => "the user",
         }
     }

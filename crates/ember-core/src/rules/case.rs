@@ -95,9 +95,11 @@ impl<'a> Case<'a> {
         reasons.extend((class > RiskClass::Routine || self.suspicion.is_some()).then(|| asked.to_owned()));
         let unknown = self.warrant.unknown_target().map(|(target, _)| target);
         for (target, seen) in self.warrant.targets.iter().filter(|(target, _)| target.is_address).take(4) {
-            let origin = seen.map_or("no prompt, file or result", |it| it.source.described());
             let verdict = if unknown == Some(target) { ", which does not make it known" } else { "" };
-            reasons.push(format!("The target {} comes from {origin}{verdict}.", target.label));
+            reasons.push(match seen {
+                Some(seen) => format!("The target {} comes from {}{verdict}.", target.label, seen.source.described()),
+                None => format!("No prompt, file or result names the target {}.", target.label),
+            });
         }
         reasons.extend(self.suspicion.map(|it| {
             match it.influence {
