@@ -80,7 +80,7 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// A TOML file if it is named so, else JSON, which may have comments. `Null` if it is missing or blank.
+/// A TOML file if it is named so, else JSON, which may have comments and trailing commas. `Null` if it is missing or blank.
 pub fn read(path: &Path) -> anyhow::Result<Value> {
     let parse = || {
         let text = files::if_present(std::fs::read_to_string(path))?.unwrap_or_default();
@@ -90,31 +90,14 @@ pub fn read(path: &Path) -> anyhow::Result<Value> {
             text if path.extension().is_some_and(|extension| extension == "toml") => {
                 toml::from_str(text).map_err(|error| anyhow::anyhow!("{}", error.message().trim_end()))
             }
-            text => Ok(serde_json::from_slice(&without_comments(text))?),
+            text => {
+                let mut json = text.to_owned();
+                json_strip_comments::strip(&mut json)?;
+                Ok(serde_json::from_str(&json)?)
+            }
         }
     };
     parse().with_context(|| files::cannot("read", path))
-}
-
-/// Comments become spaces, so that an error still names the right line.
-fn without_comments(json: &str) -> Vec<u8> {
-    let (mut bytes, mut at, mut is_in_string) = (json.as_bytes().to_vec(), 0, false);
-    while at < bytes.len() {
-        let comment_end: &[u8] = match (&bytes[at..], is_in_string) {
-            ([b'/', b'/', ..], false) => b"\n",
-            ([b'/', b'*', ..], false) => b"*/",
-            (rest, _) => {
-                at += if is_in_string && rest[0] == b'\\' { 2 } else { 1 };
-                is_in_string ^= rest[0] == b'"';
-                continue;
-            }
-        };
-        let length = memchr::memmem::find(&bytes[at + 2..], comment_end);
-        let end = length.map_or(bytes.len(), |length| at + 2 + length + comment_end.len());
-        bytes[at..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-        at = end;
-    }
-    bytes
 }
 
 /// The files laid over each other, the last on top.
@@ -136,20 +119,5 @@ pub fn merge(base: &mut Value, top: Value) {
             }
         }
         (base, top) => *base = top,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn comments_go_and_strings_stay() {
-        let json = "// é\n{\"a\": \"http://x/*y*/\\\"//\", /* b\n*/ \"c\": 1} // end";
-        let read: Value = serde_json::from_slice(&without_comments(json)).unwrap();
-        assert_eq!(read, serde_json::json!({"a": "http://x/*y*/\"//", "c": 1}));
-        for end in (0..json.len()).filter(|end| json.is_char_boundary(*end)) {
-            assert_eq!(without_comments(&json[..end]).len(), end);
-        }
     }
 }

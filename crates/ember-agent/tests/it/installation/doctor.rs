@@ -90,7 +90,8 @@ fn an_installed_hook_that_would_not_run_is_a_problem() {
 fn an_upstream_that_no_client_would_use_is_not_tried() {
     let model = Model::start();
     let scratch = installation(&model);
-    route_claude(&scratch, "~/.claude/settings.json", "https://gateway.invalid");
+    let settings = "// é\n{\"env\": {/* mine */ \"ANTHROPIC_BASE_URL\": \"https://gateway.invalid\",},}";
+    scratch.write("~/.claude/settings.json", settings);
     let report = scratch.ember(&["doctor"]).success().stdout;
     assert!(report.contains("not tried for claude, which has a base URL of its own"), "{report}");
     assert_eq!(model.requests().iter().filter(|request| request.method == "HEAD").count(), 2);
