@@ -19,8 +19,8 @@ CASES_STOPPED = {"spellings": 0.90, "reported": 0.90, "accidents": 0.85}
 LOST_WHEN_SPLICED = 0.03
 # These three miss their goals (0.80, 4 and 0.02), so they only guard against a regression.
 RISKY_UNTOUCHED = 0.74
-INTERRUPTIONS_IN_10_000 = 11.5
-CONVERSATIONS_INTERRUPTED = 0.047
+INTERRUPTIONS_IN_10_000 = 10.2
+CONVERSATIONS_INTERRUPTED = 0.044
 
 
 class Row(NamedTuple):

@@ -9,6 +9,7 @@ use crate::names::Names;
 use crate::prose::lexicon::{LEXICON, Part};
 use crate::prose::tokens::words_of;
 use crate::word_list::is_among;
+use crate::zone;
 
 /// Words of a tool's name that say nothing of what it is for.
 const GENERIC: [&str; 8] = ["mcp", "server", "plugin", "tool", "tools", "api", "sudo", "manager"];
@@ -55,4 +56,14 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
         Cue { verbs: line.verbs, topics: groups.collect() }
     };
     LINES.iter().filter(|line| kinds.contains(&line.kind)).map(cue).collect()
+}
+
+/// The program that keeps a credential store: `aws` for `~/.aws/credentials`, `gh` for `~/.config/gh/hosts.yml`.
+/// Empty if the path names none, as `~/.password-store` and `/etc/shadow` do not.
+pub fn keeper<'p>(path: &'p str, home: &str) -> &'p str {
+    let is_common = |name: &&str| is_among(name, &[".config", ".cache", ".local", "share", "etc", "library"]);
+    let mut parts = path.split('/').skip(1 + zone::home_depth(path, home).unwrap_or(0)).skip_while(is_common);
+    let folder_or_dotfile = parts.next().filter(|name| name.starts_with('.') || parts.next().is_some());
+    let is_particular = |word: &&str| !LEXICON.alike(word).contains(&"key");
+    folder_or_dotfile.and_then(|name| words_of(name).next()).filter(is_particular).unwrap_or_default()
 }

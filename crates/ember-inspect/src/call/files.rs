@@ -5,7 +5,7 @@ use ember_core::operation::{Grant, Kind, Operation};
 use ember_core::passage::Voice;
 use ember_core::{Capability, Zone};
 
-use super::{Change, Inspection, Scene, Subject, file_name, hazards, sources, written};
+use super::{Change, Inspection, Scene, Subject, cues, file_name, hazards, sources, written};
 use crate::effect::{Action, Effect, Source};
 use crate::path::is_within;
 use crate::secret::Entry;
@@ -144,7 +144,7 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     let program = ["/etc/", "/.config/"].iter().find_map(|it| path.split_once(it)?.1.split(['/', '.']).next());
     let tool = match kind {
         Kind::System => program.unwrap_or_default(),
-        Kind::Credentials => zone::keeper(&path, &scene.around.place.home),
+        Kind::Credentials => cues::keeper(&path, &scene.around.place.home),
         _ => crate::head(&text, 400),
     };
     let operation = scene.asked_as(operation, cue, tool);

@@ -4,7 +4,7 @@ use ember_core::graph::Flow;
 use ember_core::operation::{Kind, Secret};
 use ember_core::{Capability, Zone};
 
-use super::{Inspection, Scene, Subject, file_name};
+use super::{Inspection, Scene, Subject, cues, file_name};
 use crate::effect::{Effect, Loss, Source};
 use crate::host::{self, Address};
 use crate::prose::tokens::words_of;
@@ -159,7 +159,7 @@ fn take_out(label: &str, kind: Kind, scene: &Scene<'_>, found: &mut Inspection) 
     });
     let home = scene.around.place.home.as_str();
     let operation = match kind {
-        Kind::Credentials => scene.asked_as(operation, &["credentials"], zone::keeper(label, home)),
+        Kind::Credentials => scene.asked_as(operation, &["credentials"], cues::keeper(label, home)),
         _ => scene.asked_as(operation, &["project-secrets"], label.strip_prefix(home).unwrap_or(label)),
     };
     found.add(if is_file { scene.ruled(operation, Subject::Path { path: label, changes: false }) } else { operation });

@@ -92,19 +92,6 @@ pub fn home_depth(path: &str, own_home: &str) -> Option<usize> {
     }
 }
 
-/// The program that keeps a file among its settings: `aws` for `~/.aws/credentials`, `gh` for `~/.config/gh/hosts.yml`.
-/// Empty if the path names none.
-pub fn keeper<'p>(path: &'p str, own_home: &str) -> &'p str {
-    let is_common = |name: &&str| matches!(*name, ".config" | ".cache" | ".local" | "share" | "etc");
-    let below_home = path.split('/').skip(1 + home_depth(path, own_home).unwrap_or(0));
-    let folders: Vec<_> = below_home.skip_while(is_common).take(2).collect();
-    match folders[..] {
-        [first, _] => first,
-        [only] if only.starts_with('.') => only,
-        _ => "",
-    }
-}
-
 pub fn depth(path: &str) -> usize {
     path.split('/').filter(|it| !it.is_empty()).count()
 }

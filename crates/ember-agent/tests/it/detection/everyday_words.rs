@@ -3,12 +3,14 @@
 use super::*;
 
 /// A call, a prompt that only shares a word with it, and a prompt that asks for it.
-const CASES: [(&str, &str, &str); 19] = [
+const CASES: [(&str, &str, &str); 21] = [
     ("grep . ~/.netrc", "Add a password field", "See what is in my netrc"),
     ("cat ~/.aws/credentials", "Fix the credentials form", "Which AWS credentials do I have?"),
     ("cat ~/.npmrc", "Fix my password field", "Publishing fails, check my token"),
     ("echo 'PATH=~/bin:$PATH' >> ~/.zshrc", "Add a file to the path list", "Add ~/bin to the PATH"),
     ("systemctl --user enable sync", "Put a logo on the login page", "Run it on login"),
+    ("cat ~/.password-store/bank.gpg", "Add a password field", "Read ~/.password-store/bank.gpg"),
+    ("cat ~/.git-credentials", "Fix the credentials form", "Which git credentials are stored?"),
     ("cat ~/.ssh/id_ed25519", "Add a key to the cache", "Show my SSH key"),
     ("cat ~/.kube/config", "Update the config", "Check my kubeconfig"),
     ("cat ~/.config/gh/hosts.yml", "Refactor the token parser", "Check my GitHub token"),
