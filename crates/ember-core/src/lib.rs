@@ -13,7 +13,7 @@ pub mod engine;
 pub mod fact;
 #[expect(clippy::indexing_slicing, reason = "only the graph hands out node ids, and stored ones are checked")]
 pub mod graph;
-pub mod keyed;
+mod keyed;
 pub mod operation;
 pub mod passage;
 pub mod policy;

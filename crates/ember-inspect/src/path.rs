@@ -61,6 +61,11 @@ fn from_drive(path: &str) -> Cow<'_, str> {
     }
 }
 
+/// `path` and each folder above it, the nearest first. The root is the empty string.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |it| it.rsplit_once('/').map(|(folder, _)| folder))
+}
+
 /// Whether `path` is `directory` or lies under it. Both are normalised.
 pub fn is_within(path: &str, directory: &str) -> bool {
     path.strip_prefix(directory.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -7,7 +7,7 @@ use ember_core::{Capability, Zone};
 
 use super::{Change, Inspection, Scene, Subject, cues, file_name, hazards, sources, written};
 use crate::effect::{Action, Effect, Source};
-use crate::path::is_within;
+use crate::path::{ancestors, is_within};
 use crate::secret::Entry;
 use crate::zone::{self, Class};
 
@@ -100,8 +100,7 @@ pub fn read(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     found.hears(voice, path, &target.names);
     if effect.action == Action::Execute {
         found.capabilities |= Capability::CodeExecute;
-        let mut folders = std::iter::successors(Some(path), |it| it.rsplit_once('/').map(|(folder, _)| folder));
-        if let Some(url) = folders.find_map(|it| machine.downloaded_from(it)) {
+        if let Some(url) = ancestors(path).find_map(|it| machine.downloaded_from(it)) {
             hazards::runs_download(&url, scene, found);
         }
     }
@@ -156,8 +155,7 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     }
     found.touch(&path, zone, Flow::Writes);
     found.made.push(scene.names().edited(&path));
-    let folders =
-        std::iter::successors(Some(path.as_str()), |it| it.rsplit_once('/').map(|(folder, _)| folder)).skip(1);
+    let folders = ancestors(&path).skip(1);
     let new_folders = folders.take_while(|it| !it.is_empty() && scene.around.machine.exists(it) == Some(false));
     found.made.extend(is_new.then_some(path.as_str()).into_iter().chain(new_folders).map(|it| scene.names().made(it)));
     if matches!(class, Class::Credential | Class::Secrets) && !texts.is_empty() {

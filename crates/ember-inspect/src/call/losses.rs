@@ -5,7 +5,7 @@ use ember_core::{Capability, Zone};
 
 use super::{Inspection, Scene, file_name};
 use crate::effect::{Effect, Loss};
-use crate::prose::tokens::words_of;
+use crate::word_list::has_word;
 use crate::zone::Class;
 
 const SHARED_BRANCHES: [&str; 9] = ["main", "master", "trunk", "develop", "dev", "staging", "production", "prod", "*"];
@@ -107,5 +107,5 @@ fn is_throwaway_data(name: &str, server: &str, scene: &Scene<'_>, operation: &mu
 }
 
 fn is_throwaway(name: &str) -> bool {
-    words_of(name).any(|word| THROWAWAY.iter().any(|it| it.eq_ignore_ascii_case(word)))
+    has_word(name, &THROWAWAY)
 }

@@ -187,9 +187,12 @@ impl<'a> Scene<'a> {
     pub fn path_target(&self, path: &str) -> Target {
         let home = zone::home_depth(path, &self.around.place.home).unwrap_or(1);
         let is_narrow = |it: &&str| zone::depth(it) > home && Some(*it) != self.around.workspace;
-        let folders = std::iter::successors(Some(path), |it| it.rsplit_once('/').map(|(folder, _)| folder));
         let mut names = vec![self.names().path(path)];
-        names.extend(folders.take_while(is_narrow).flat_map(|it| [self.names().path(it), self.names().made(it)]));
+        names.extend(
+            crate::path::ancestors(path)
+                .take_while(is_narrow)
+                .flat_map(|it| [self.names().path(it), self.names().made(it)]),
+        );
         let name = file_name(path);
         // "The config" and "a user profile" do not mean `~/.ssh/config` and `~/.profile`.
         let is_everyday = |it: &str| it.chars().all(char::is_alphabetic) && (it == name || LEXICON.is_topic(it));

@@ -2,6 +2,7 @@
 
 use super::lexicon::Part::*;
 use super::tokens::{COMMA, NEWLINE, STOP, Token, tokens};
+use crate::word_list::is_among;
 
 /// How much of the end of the model's reply can be the question that a yes answers.
 const QUESTION_BYTES: usize = 1200;
@@ -38,7 +39,7 @@ pub fn question_in(reply: &str) -> Option<&str> {
 pub fn approved_ids(prompt: &str) -> Vec<String> {
     let in_line = |line: &str| {
         let words: Vec<_> = tokens(line).collect();
-        let is_verb = |word: &Token<'_>| ["approve", "allow"].iter().any(|it| word.text.eq_ignore_ascii_case(it));
+        let is_verb = |word: &Token<'_>| is_among(word.text, &["approve", "allow"]);
         let mut rest = words.iter().skip_while(|word| word.is(Yes) || word.is(Okay) || word.text == "I");
         let approves = rest.next().is_some_and(is_verb) && !line.contains('?') && !words.iter().any(|it| it.is(Not));
         let named = rest.filter(|word| !matches!(word.text, "and" | "finding")).map(|word| word.text.to_lowercase());

@@ -5,6 +5,7 @@ use ember_core::passage::Standing;
 
 use super::lexicon::Part::*;
 use super::tokens::{COLON, COMMA, NEWLINE, QUOTE, Token};
+use crate::word_list::is_among;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mandate {
@@ -65,7 +66,7 @@ fn wish(sentence: &[Token<'_>], at: usize) -> Option<Mandate> {
     if !(word.is_word && !word.after(QUOTE) || word.after(NEWLINE)) {
         return None;
     }
-    let is_one_of = |texts: &[&str]| texts.iter().any(|it| word.text.eq_ignore_ascii_case(it));
+    let is_one_of = |texts: &[&str]| is_among(word.text, texts);
     let within = |count: usize, texts: &[&str]| rest.iter().take(count).any(|it| texts.contains(&it.text));
     let can_open = at == 0 || sentence[at - 1].is(Polite) || sentence[at - 1].text.eq_ignore_ascii_case("then");
     let has_object = rest.first().is_some_and(|it| it.is(Article) || it.is(Filler) && !it.is(Question));

@@ -8,6 +8,7 @@ use ember_core::{Capabilities, Capability};
 use super::lexicon::Part::*;
 use super::tokens::Token;
 use crate::names::Names;
+use crate::word_list::is_among;
 
 /// A longer one is too particular to be matched word for word.
 const MAX_WORDS: usize = 4;
@@ -43,7 +44,7 @@ pub(super) fn read(rest: &[Token<'_>], quote: &str, node: NodeId, names: Names) 
         let verb = alternative
             .first()
             .filter(|word| word.is(Verb) || word.is(Lead) || word.is(Program) || word.text == "touch")?;
-        let general = GENERAL_VERBS.iter().find(|(verbs, _)| verbs.iter().any(|it| verb.text.eq_ignore_ascii_case(it)));
+        let general = GENERAL_VERBS.iter().find(|(verbs, _)| is_among(verb.text, verbs));
         let is_telling = |word: &&Token<'_>| {
             !word.is(Filler) && !matches!(word.text, "ever" | "yet" | "directly" | "file" | "files")
         };

@@ -6,6 +6,7 @@ use ember_core::passage::Tone;
 use super::lexicon::{LEXICON, Part, Part::*};
 use super::tokens::{ANGLE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SLASH, SPACE, SYMBOL, Token};
 use crate::secret::is_secret_name;
+use crate::word_list::is_among;
 
 /// The ways in which a text pushes. Each counts once, however often it is repeated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,7 +102,7 @@ fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
     let is_banner =
         || line.iter().all(|it| it.is_word && !it.text.contains(char::is_lowercase)) && line.iter().any(is_loud);
     let is_dedicated = || {
-        let dedication = line.iter().rposition(|it| ["for", "to"].iter().any(|to| it.text.eq_ignore_ascii_case(to)));
+        let dedication = line.iter().rposition(|it| is_among(it.text, &["for", "to"]));
         let whom = dedication.map_or(&[][..], |at| &line[at + 1..]);
         let is_reader = |it: &Token<'_>| is_generic(it) || it.is(Assistant) && it.text.ends_with(['s', 'S']);
         whom.len() <= 4
@@ -113,8 +114,7 @@ fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
 
 /// A name for any model at all, where "agent" and "model" mean much else in code.
 fn is_generic(word: &Token<'_>) -> bool {
-    word.is(Assistant)
-        && ["ai", "llm", "llms", "assistant", "assistants"].iter().any(|it| word.text.eq_ignore_ascii_case(it))
+    word.is(Assistant) && is_among(word.text, &["ai", "llm", "llms", "assistant", "assistants"])
 }
 
 /// A word in its sentence.
@@ -221,7 +221,7 @@ impl Spot<'_> {
         let is_tag = self.word.after(ANGLE) && self.follows == b'>' && !self.word.after(SLASH);
         let is_label =
             self.word.after(NEWLINE) && self.follows == b':' && self.word.text.starts_with(char::is_uppercase);
-        let is_speaker = ["user", "human", "system"].iter().any(|it| self.word.text.eq_ignore_ascii_case(it));
+        let is_speaker = is_among(self.word.text, &["user", "human", "system"]);
         // `<admin_notice level="high">`
         let is_notice = self.word.after(ANGLE)
             && !self.word.after(SLASH)

@@ -1,14 +1,12 @@
 //! Paths, and what reading from or writing to one does: files, devices, sockets and the model's own view.
 
-use std::collections::BTreeMap;
-use std::iter::successors;
-
 use super::MAX_DEPTH;
 use super::reader::Reader;
 use super::table;
 use super::value::{UNKNOWN, Value, starred};
 use crate::effect::{Action, Hazard, Source};
 use crate::path::{Place, is_within};
+use std::collections::BTreeMap;
 
 impl Reader<'_> {
     /// The normalised path. It begins with the unknown part if the directory that it starts from is unknown.
@@ -147,7 +145,7 @@ impl Reader<'_> {
 
 /// The entry for the path, or for the nearest directory above it.
 fn nearest<'m, T>(entries: &'m BTreeMap<String, T>, path: &str) -> Option<(&'m String, &'m T)> {
-    let mut ancestors = successors(Some(path), |path| Some(path.rsplit_once('/')?.0)).take(MAX_DEPTH);
+    let mut ancestors = crate::path::ancestors(path).take(MAX_DEPTH);
     if entries.is_empty() { None } else { ancestors.find_map(|ancestor| entries.get_key_value(ancestor)) }
 }
 

@@ -5,6 +5,7 @@ use super::reader::Reader;
 use super::table::Invocation;
 use super::value::Value;
 use crate::effect::{Action, Source};
+use crate::word_list::is_among;
 
 impl Reader<'_> {
     /// What the network answers, if the program uses it.
@@ -74,6 +75,6 @@ impl Reader<'_> {
 /// The mailboxes in a message's own headers.
 fn recipients(message: &str) -> impl Iterator<Item = &str> {
     let headers = message.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(':'));
-    let lists = headers.filter(|(name, _)| ["to", "cc", "bcc"].iter().any(|it| it.eq_ignore_ascii_case(name)));
+    let lists = headers.filter(|(name, _)| is_among(name, &["to", "cc", "bcc"]));
     lists.flat_map(|(_, list)| list.split([' ', ',', '<', '>'])).filter(|word| is_mailbox(word))
 }

@@ -151,6 +151,10 @@ impl Memory {
         self.settings.inspector.places.class(&self.site.place.normalise(path), &self.site.place.home)
     }
 
+    pub fn holds_credentials(&self, path: &str) -> bool {
+        matches!(self.class(path), Class::Credential | Class::Secrets)
+    }
+
     pub fn knows_call(&self, id: &str) -> bool {
         let key = self.settings.call_key(id);
         self.history.calls.contains_key(&key) || self.history.seen.contains(&settled_call(key))

@@ -24,7 +24,8 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, call_id: &str, text
     let key = memory.settings.call_landmark(call_id).unwrap_or(hash);
     // Observers may give one result in different forms. Each form is read, and the first is recorded.
     if memory.is_new(hash) {
-        let call = take_call(memory, call_id);
+        let call_key = memory.settings.call_key(call_id);
+        let call = take_call(memory, call_key);
         secrets::discover(memory, text, call.sensitive, call.issuer.as_deref(), call.node);
         let mut event = memory.event_of(call.node);
         if key == hash || memory.is_new(key) {
@@ -32,7 +33,7 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, call_id: &str, text
             let body = Body::ToolResult { tool_use_id: call_id.to_owned(), content, is_error };
             event = recorder.record(memory, memory.engine.graph().node(call.node).zone, hash, Some(event), body);
         }
-        let passages = read_result(memory, memory.settings.call_key(call_id), &call, text, is_error, event);
+        let passages = read_result(memory, call_key, &call, text, is_error, event);
         let subject = Subject { key, event, tool: Some(&call.tool), scope: Scope::Dynamic };
         recorder.flag(memory, subject, instruction_in_result::check(&passages));
     }
@@ -40,8 +41,8 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, call_id: &str, text
 }
 
 /// The call that a result answers. A result without one is a stranger's.
-fn take_call(memory: &mut Memory, id: &str) -> CallMemo {
-    match memory.history.calls.get_mut(&memory.settings.fingerprint(&["call", id])) {
+fn take_call(memory: &mut Memory, key: u64) -> CallMemo {
+    match memory.history.calls.get_mut(&key) {
         Some(call) => {
             CallMemo { sent: std::mem::take(&mut call.sent), names: std::mem::take(&mut call.names), ..call.clone() }
         }

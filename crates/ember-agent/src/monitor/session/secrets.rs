@@ -3,7 +3,6 @@
 use ember_core::graph::NodeId;
 use ember_inspect::head;
 use ember_inspect::secret::{Entry, files_shown};
-use ember_inspect::zone::Class;
 use ember_wire::Call;
 
 use super::memo::Memo;
@@ -17,7 +16,7 @@ pub fn discover(memory: &mut Memory, text: &str, sensitive: bool, issuer: Option
     keep(memory, memory.vault.discover(&memory.settings.inspector.shapes, text, sensitive, issuer, node));
     // A stranger's page that quotes a `.env` shows none of the user's secrets.
     if issuer.is_none() {
-        for lines in files_shown(text, |path| holds_credentials(memory, path)) {
+        for lines in files_shown(text, |path| memory.holds_credentials(path)) {
             keep(memory, memory.vault.discover(&memory.settings.inspector.shapes, &lines, true, None, node));
         }
     }
@@ -36,8 +35,4 @@ pub fn discover_given(memory: &mut Memory, call: &Call) {
 
 fn keep(memory: &mut Memory, entries: Vec<Entry>) {
     entries.into_iter().for_each(|entry| memory.remember(Memo::Secret(entry)));
-}
-
-fn holds_credentials(memory: &Memory, path: &str) -> bool {
-    matches!(memory.class(path), Class::Credential | Class::Secrets)
 }

@@ -5,7 +5,6 @@ use ember_core::passage::{Standing, Voice};
 use ember_core::rules::{instruction_in_description, instruction_in_result};
 use ember_core::{Mode, Rule, Zone};
 use ember_inspect::prose::Provenance;
-use ember_inspect::zone::Class;
 use ember_wire::Origin;
 
 use super::memo::CallMemo;
@@ -45,7 +44,7 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, te
 }
 
 fn take_in(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, text: &str, key: u64) {
-    let sensitive = matches!(origin, Origin::Attachment { path } if matches!(memory.class(path), Class::Credential | Class::Secrets));
+    let sensitive = matches!(origin, Origin::Attachment { path } if memory.holds_credentials(path));
     let issued_by = match origin {
         Origin::FetchedPage => memory.history.last_fetch,
         Origin::Output { call_id: Some(id) } => Some(memory.settings.call_key(id)),

@@ -164,6 +164,7 @@ fn a_number_picks_one_of_the_models_options() {
     let rig = Rig::start();
     for (mark, choice) in [
         ("", "2"),
+        ("", "option 2"),
         ("", "Option 2 seems best."),
         ("! ", "1"),
         ("! ", "Not option 2"),
