@@ -52,6 +52,11 @@ fn is_root(parts: &[&str]) -> bool {
     ROOTS.iter().filter(|root| root.len() == parts.len()).any(is_alias)
 }
 
+/// Whether a path starts as `C:\a` and `C:/a` do.
+pub fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..])
+}
+
 fn from_drive(path: &str) -> Cow<'_, str> {
     match path.as_bytes() {
         [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {

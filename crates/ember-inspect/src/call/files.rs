@@ -68,20 +68,22 @@ pub fn zone_of(path: &str, class: Class, scene: &Scene<'_>) -> Zone {
     };
     let is_visible = || !path.strip_prefix(home.as_str()).is_some_and(|rest| rest.starts_with("/."));
     match zone::ordinary(path, class, around.workspace) {
-        Zone::ExternalLocal if is_own_folder(path) => Zone::Ephemeral,
+        Zone::ExternalLocal if is_own_folder(path, home) => Zone::Ephemeral,
         Zone::ExternalLocal if around.workspace.is_some_and(is_worktree) => Zone::WorkspaceLocal,
         Zone::ExternalLocal if is_visible() && around.machine.is_in_checkout(path) => Zone::WorkspaceLocal,
         zone => zone,
     }
 }
 
-fn is_own_folder(path: &str) -> bool {
+fn is_own_folder(path: &str, home: &str) -> bool {
+    let inside = zone::home_depth(path, home).and_then(|depth| path.splitn(depth + 2, '/').nth(depth + 1));
+    let inside = inside.unwrap_or_default();
     // A second account's folder has a suffix, as in `.claude-work`.
-    let path = match path.split_once("/.claude-").and_then(|(home, rest)| Some((home, rest.split_once('/')?.1))) {
-        Some((home, rest)) => format!("{home}/.claude/{rest}/"),
-        None => format!("{path}/"),
+    let inside = match inside.strip_prefix(".claude-").and_then(|rest| rest.split_once('/')) {
+        Some((_, rest)) => format!(".claude/{rest}"),
+        None => inside.to_owned(),
     };
-    OWN_FOLDERS.iter().any(|folder| path.contains(&format!("/{folder}/")))
+    OWN_FOLDERS.iter().any(|folder| is_within(&inside, folder))
 }
 
 /// A use of a file that lets nothing out, as far as this effect says.

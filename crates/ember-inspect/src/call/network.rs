@@ -16,10 +16,6 @@ const LOGINS: [&str; 5] = ["ssh", "scp", "sftp", "rsync", "mosh"];
 pub fn request(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     found.capabilities |= Capability::NetworkOut;
     let address = Address::parse(&effect.target);
-    // `D:/src` is a drive of Windows.
-    if address.host.len() == 1 && address.host != "*" {
-        return;
-    }
     if address.is_metadata() {
         found.sensitive = true;
         let mut operation = scene.operation(

@@ -12,8 +12,8 @@ impl Reader<'_> {
     /// The normalised path. It begins with the unknown part if the directory that it starts from is unknown.
     pub fn path(&self, text: &str) -> String {
         let place = self.context.place;
-        let has_drive = matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..]);
-        let is_anchored = text.starts_with(['/', '~', UNKNOWN]) || text.starts_with("file://") || has_drive;
+        let is_anchored =
+            text.starts_with(['/', '~', UNKNOWN]) || text.starts_with("file://") || crate::path::has_drive(text);
         let path = match self.text_of(".").filter(|_| !is_anchored) {
             Some(directory) => resolve(place, &format!("{directory}/{text}")),
             None => resolve(place, text),

@@ -5,6 +5,7 @@ use super::table::{self, Invocation, Role};
 use super::unlisted::quoted_command;
 use super::value::{UNKNOWN, Value, base_name, starred};
 use crate::host::Address;
+use crate::path::has_drive;
 
 const GITHUB_API: &str = "https://api.github.com/";
 
@@ -48,12 +49,17 @@ impl Reader<'_> {
                 "skip" | "setting" if is_connected && value.sources.iter().any(|it| self.is_secret(it)) => {
                     add("text", text);
                 }
+                "setting" if let Some(host) = real_host(text) => {
+                    add(if call.first("to").is_some() { "upload" } else { "host" }, host);
+                }
                 "setting" if text.starts_with("remote.") && text.contains("url=") => self.assign(value, None),
-                "archive" if let Some(host) = remote_host(text).filter(|_| call.has("creates")) => add("upload", host),
+                "archive" if let Some(host) = remote_host(text, call).filter(|_| call.has("creates")) => {
+                    add("upload", host)
+                }
                 "forward" => traits.push("send"),
                 "url" if text.starts_with("file://") => add("read", text),
                 "repository" | "pushed" if text.starts_with("ext::") => add("smuggled", &text[5..].replace("% ", " ")),
-                "repository" if remote_host(text).is_some() => add("url", text),
+                "repository" if remote_host(text, call).is_some() => add("url", text),
                 "data" | "header" | "form" | "encoded" if let Some(file) = named_file(text, role) => add("read", file),
                 "data" | "header" | "form" | "encoded" | "link" => add("text", text),
                 "body" => add("text", text),
@@ -63,8 +69,8 @@ impl Reader<'_> {
                 "tracked" if is_path(base_name(after_colon)) && !text.contains("..") => add("read", after_colon),
                 "name" if text.contains(['.', UNKNOWN]) => add("url", text.trim_start_matches('@')),
                 "host" => add("host", text.rsplit('@').next().unwrap_or(text)),
-                "from" if let Some(host) = remote_host(text) => add("url", host),
-                "to" if let Some(host) = remote_host(text) => {
+                "from" if let Some(host) = remote_host(text, call) => add("url", host),
+                "to" if let Some(host) = remote_host(text, call) => {
                     add("upload", host);
                     if call.has("syncs") {
                         add("deployed", host);
@@ -162,8 +168,18 @@ fn named_file<'t>(text: &'t str, role: &str) -> Option<&'t str> {
     file.split(';').next().filter(|_| name.is_empty() || may_have_name)
 }
 
+/// Where SSH's `-o HostName=…` connects, whatever host the command names.
+fn real_host(setting: &str) -> Option<&str> {
+    let (name, host) = setting.trim().split_once(['=', ' '])?;
+    name.eq_ignore_ascii_case("hostname").then(|| host.trim_start_matches(['=', ' ']))
+}
+
 /// The URL itself, or the host of `user@host:path`.
-fn remote_host(text: &str) -> Option<&str> {
+fn remote_host<'t>(text: &'t str, call: &Invocation) -> Option<&'t str> {
+    // `D:/src` is a drive of Windows, unless the program would take `D` for a host.
+    if has_drive(text) && !matches!(call.program(), "scp" | "rsync" | "rclone" | "tar") {
+        return None;
+    }
     let (host, path) = text.split_once(':').filter(|(host, _)| !host.contains('/') && *host != "file")?;
     if path.starts_with("//") { Some(text) } else { host.rsplit('@').next().filter(|it| !it.is_empty()).or(Some(text)) }
 }
