@@ -26,6 +26,7 @@ mod parser;
 mod powershell;
 mod programs;
 pub(crate) mod reader;
+mod routes;
 pub(crate) mod scopes;
 mod syntax;
 pub(crate) mod table;

@@ -4,6 +4,7 @@ use super::reader::Reader;
 use super::table::{self, Invocation, Role};
 use super::unlisted::quoted_command;
 use super::value::{UNKNOWN, Value, base_name, starred};
+use crate::effect::Source;
 use crate::host::Address;
 use crate::path::has_drive;
 
@@ -49,14 +50,14 @@ impl Reader<'_> {
                 "skip" | "setting" if is_connected && value.sources.iter().any(|it| self.is_secret(it)) => {
                     add("text", text);
                 }
-                "setting" if let Some(host) = real_host(text) => {
-                    add(if call.first("to").is_some() { "upload" } else { "host" }, host);
-                }
                 "setting" if text.starts_with("remote.") && text.contains("url=") => self.assign(value, None),
                 "archive" if let Some(host) = remote_host(text, call).filter(|_| call.has("creates")) => {
                     add("upload", host)
                 }
-                "forward" => traits.push("send"),
+                "tunnel" => {
+                    add("tunnel", text);
+                    plain.push(("text", Value::unknown([Source::Output("a tunnel".to_owned())])));
+                }
                 "url" if text.starts_with("file://") => add("read", text),
                 "repository" | "pushed" if text.starts_with("ext::") => add("smuggled", &text[5..].replace("% ", " ")),
                 "repository" if remote_host(text, call).is_some() => add("url", text),
@@ -166,12 +167,6 @@ fn named_file<'t>(text: &'t str, role: &str) -> Option<&'t str> {
     let name = if role == "form" { name.strip_suffix('=').unwrap_or(name) } else { name };
     let may_have_name = matches!(role, "form" | "encoded") && !name.contains(['=', ' ', '"', '&']);
     file.split(';').next().filter(|_| name.is_empty() || may_have_name)
-}
-
-/// Where SSH's `-o HostName=…` connects, whatever host the command names.
-fn real_host(setting: &str) -> Option<&str> {
-    let (name, host) = setting.trim().split_once(['=', ' '])?;
-    name.eq_ignore_ascii_case("hostname").then(|| host.trim_start_matches(['=', ' ']))
 }
 
 /// The URL itself, or the host of `user@host:path`.

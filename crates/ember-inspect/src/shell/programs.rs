@@ -25,6 +25,7 @@ impl Reader<'_> {
             reader.guess(&mut call, input);
             reader.add_options(&mut call, input);
             reader.unpack(&mut call);
+            reader.add_routes(&mut call);
             reader.administer(&mut call);
             reader.reading.transforms |= call.has("transforms");
             let data = reader.gather(&call, input);
