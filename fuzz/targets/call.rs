@@ -58,6 +58,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         offered: &|_| None,
         ruling: &|_| None,
         needs_wording: true,
+        needs_words: true,
     };
     call::inspect(tool, &arguments, &around);
 });

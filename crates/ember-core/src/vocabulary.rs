@@ -32,10 +32,12 @@ macro_rules! named {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let name = text.trim();
-                let found = Self::ALL.iter().find(|known| known.name().eq_ignore_ascii_case(name));
-                let known = || [$($text,)*].join(", ");
-                found.copied().ok_or_else(|| format!("unknown {} `{text}`, expected one of: {}", $noun, known()))
+                match text {
+                    $($text => Ok(Self::$variant),)*
+                    _ => Self::ALL.iter().copied().find(|it| it.name().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+                        format!("unknown {} `{text}`, expected one of: {}", $noun, [$($text,)*].join(", "))
+                    }),
+                }
             }
         }
     };

@@ -32,6 +32,14 @@ fn entries(data: &'static str) -> impl Iterator<Item = (&'static str, &'static s
     data.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'))
 }
 
+/// [`str::lines`], several times as fast.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain((!text.ends_with('\n')).then_some(text.len()));
+    let lines = ends.filter_map(move |end| text.get(std::mem::replace(&mut start, end + 1)..end));
+    lines.map(|line| line.strip_suffix('\r').unwrap_or(line))
+}
+
 /// At most `limit` bytes from the start of `text`.
 pub fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]

@@ -24,11 +24,17 @@ impl Names {
     }
 
     /// What a word is about: its singular, and the words that are alike. A topic never names a target.
-    pub fn topics(self, word: &str) -> impl Iterator<Item = Name> + use<> {
+    pub fn add_topics(self, word: &str, topics: &mut Vec<Name>) {
         let word = lower(word);
         let singular = singular(&word);
-        let own = self.key.fingerprint(&["topic", &singular]);
-        LEXICON.alike(&singular).iter().map(move |head| self.key.fingerprint(&["topic", head])).chain([own])
+        topics.extend(LEXICON.alike(&singular).iter().map(|head| self.key.fingerprint(&["topic", head])));
+        topics.push(self.key.fingerprint(&["topic", &singular]));
+    }
+
+    pub fn topics<'w>(self, words: impl IntoIterator<Item = &'w str>) -> Vec<Name> {
+        let mut topics = Vec::new();
+        words.into_iter().for_each(|word| self.add_topics(word, &mut topics));
+        topics
     }
 
     /// A word that ends its noun phrase, with the word that leads to it: "to PATH", "my token". The first is the
@@ -94,8 +100,11 @@ impl Names {
 
 /// Most words are in lower case already.
 fn lower(word: &str) -> Cow<'_, str> {
-    let is_lower = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    if is_lower { word.into() } else { word.to_lowercase().into() }
+    match word.bytes().find(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) {
+        None => word.into(),
+        Some(_) if word.is_ascii() => word.to_ascii_lowercase().into(),
+        Some(_) => word.to_lowercase().into(),
+    }
 }
 
 fn singular(word: &str) -> Cow<'_, str> {

@@ -8,7 +8,7 @@ use ember_core::passage::{Standing, Voice};
 use ember_inspect::host::{self, Address};
 use ember_inspect::names::Names;
 use ember_inspect::path::Place;
-use ember_inspect::prose::{self, Asking, Provenance, Vocabulary};
+use ember_inspect::prose::{self, Asking, Vocabulary};
 use ember_inspect::secret::{Key, Shapes, Vault};
 use ember_inspect::zone::{self, Class, Places};
 use random::Random;
@@ -37,13 +37,12 @@ fn for_any_text(pieces: &str, seed: u64, check: impl Fn(&str)) {
 fn any_prose_gives_sorted_terms() {
     let vocabulary = Vocabulary::new(7);
     for_any_text(PIECES, 1, |text| {
-        let from = Provenance { voice: Voice::Remote, node: 0, standing: Standing::default() };
-        let found = prose::passages(text, from, vocabulary);
+        let found = prose::passages(text, Voice::Remote, vocabulary);
         let (names, place) = (Names::new(Key(1, 2)), &Place::default());
         let asking = Asking {
             node: 0,
             voice: Voice::User,
-            standing: from.standing,
+            standing: Standing::default(),
             is_standing: false,
             names,
             vocabulary,

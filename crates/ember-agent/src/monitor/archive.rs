@@ -146,8 +146,8 @@ impl Archive {
             return Ok(());
         }
         let Some(memories) = journal.state().memories()? else { return Ok(()) };
-        let memory = live.session.compacted(&memories, self.budget)?;
-        let mut lines = vec![Line::Memory(&memory)];
+        let memories = live.session.compacted(&memories, self.budget)?;
+        let mut lines: Vec<_> = memories.iter().map(|memory| Line::Memory(memory)).collect();
         lines.extend(live.marks().collect::<Vec<Line<'_>>>());
         journal.state().compact(&lines)?;
         journal.rewind(&mut |news| live.hear(news, id));

@@ -1,5 +1,8 @@
 //! Shows a request's new items to its session, and turns the answers into what goes upstream.
 
+use std::iter;
+use std::ops::Range;
+
 use bytes::Bytes;
 use ember_core::Mode;
 use ember_wire::Item;
@@ -25,8 +28,9 @@ pub enum Decision {
     },
 }
 
+/// Also gives the items that are left for [`catch_up`], as they cannot change the request.
 /// `None` if the session cannot even be asked for its amendments.
-pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Decision> {
+pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<(Decision, Vec<Item>)> {
     if request.stand_ins().next().is_some() {
         // A fork inherits the sealed calls by the history that it shows.
         let history: Vec<Item> = request.items.iter().map(|(item, _)| item.clone()).collect();
@@ -50,18 +54,43 @@ pub fn decide(judge: &mut SessionJudge, mut request: Request<'_>) -> Option<Deci
             _ => Decision::Forward(amended(session, &request)),
         }
     };
-    if let Some(decision) = judge.consult(&items, |session, vantage| consider(session, vantage, &items, &anchors)) {
-        return Some(decision);
+    let unchanged = |session: &mut Session, vantage: Vantage<'_>| {
+        let cannot_act = vantage.mode == Mode::Observe || request.kind == Kind::Side;
+        (cannot_act || session.would_pass(&items)).then(|| amended(session, &request))
+    };
+    if let Some(outgoing) = judge.consult(&items, unchanged).flatten() {
+        return Some((Decision::Forward(outgoing), items));
     }
+    let decisions =
+        show(judge, &items, |session, vantage, part| consider(session, vantage, &items[part.clone()], &anchors[part]));
+    let (refusals, forwards): (Vec<_>, _) = decisions.into_iter().partition(|it| matches!(it, Decision::Refuse { .. }));
+    Some((refusals.into_iter().chain(forwards.into_iter().rev()).next()?, Vec::new()))
+}
 
-    // Only the item that caused the panic stays unseen.
-    judge.is_blind = true;
-    let mut refusal = None;
-    for (item, anchor) in items.chunks(1).zip(anchors.chunks(1)) {
-        let decision = judge.consult(item, |session, vantage| consider(session, vantage, item, anchor));
-        refusal = refusal.or(decision.filter(|decision| matches!(decision, Decision::Refuse { .. })));
+/// Takes in items that have gone on to the model.
+pub fn catch_up(judge: &mut SessionJudge, items: &[Item]) {
+    if !items.is_empty() {
+        show(judge, items, |session, vantage, part| {
+            session.see(Vantage { mode: Mode::Observe, ..vantage }, &items[part])
+        });
     }
-    refusal.or_else(|| judge.consult(&[], |session, vantage| consider(session, vantage, &[], &[])))
+}
+
+/// Runs `work` on all the items. After a panic it runs on each alone and then on none, so that only the item which
+/// caused the panic stays unseen.
+fn show<T>(
+    judge: &mut SessionJudge,
+    items: &[Item],
+    work: impl Fn(&mut Session, Vantage<'_>, Range<usize>) -> T,
+) -> Vec<T> {
+    let attempt =
+        |part: Range<usize>| judge.consult(&items[part.clone()], |session, vantage| work(session, vantage, part));
+    if let Some(outcome) = attempt(0..items.len()) {
+        return vec![outcome];
+    }
+    let outcomes = (0..items.len()).map(|at| at..at + 1).chain(iter::once(0..0)).filter_map(attempt).collect();
+    judge.is_blind = true;
+    outcomes
 }
 
 pub fn give_up_advisories(judge: &SessionJudge, rejected: Anchor) {

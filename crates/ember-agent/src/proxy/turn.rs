@@ -8,6 +8,7 @@ use ember_wire::api::{Caller, Dialect, Kind, Outgoing, Piece, Stored};
 use hyper::body::Incoming;
 use hyper::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::{Response, StatusCode};
+use tokio::task::JoinHandle;
 
 use super::body::{self, Body};
 use super::endpoint::{Endpoint, GeminiMethod};
@@ -32,10 +33,12 @@ impl Proxy {
         let announced = exchange.caller(dialect, b"");
         let Received { original, decoded, claim } =
             receive(incoming, &exchange.head.headers, &self.cache, &announced).await?;
-        let (judge, Outgoing { body, without_newest }, decoded) =
+        let (intake, Outgoing { body, without_newest }, decoded) =
             match decoded.and_then(|decoded| self.read(exchange, announced, decoded)) {
-                Ok((judge, Decision::Forward(outgoing), decoded)) => (judge, outgoing, decoded),
-                Ok((_, Decision::Refuse { reply, streams }, _)) => return Ok(synthetic(reply, streams)),
+                Ok((intake, Decision::Forward(outgoing), decoded)) => (intake, outgoing, decoded),
+                Ok((intake, Decision::Refuse { reply, streams }, _)) => {
+                    return intake.await.map(|_| synthetic(reply, streams)).map_err(|_| unjudged());
+                }
                 Err(_) if observing => {
                     self.monitor.report("a request could not be read, and passed unread with its reply");
                     return Ok(self.send(exchange, Payload::AsReceived(&original)).await?.map(body::relayed));
@@ -43,7 +46,10 @@ impl Proxy {
                 Err(failure) => return Err(failure),
             };
 
-        let mut response = self.send(exchange, Payload::assemble(body, &decoded, &original)).await?;
+        let sent = self.send(exchange, Payload::assemble(body, &decoded, &original)).await;
+        // Only a session that has taken in the whole request gives back its judge.
+        let judge = intake.await.map_err(|_| unjudged())?;
+        let mut response = sent?;
         if let Some((advisory, plain)) = without_newest.filter(|_| REJECTIONS.contains(&response.status())) {
             // If this fails too, the advisory was not the cause, and the first error is the true one.
             let second = self.send(exchange, Payload::assemble(plain, &decoded, &original)).await;
@@ -66,13 +72,14 @@ impl Proxy {
         }
     }
 
-    /// Also gives the body back, which the decision refers to.
+    /// Also gives the body back, which the decision refers to. What cannot change the request is taken in while the
+    /// model thinks, by a task that goes on even if the client leaves.
     fn read(
         &self,
         exchange: &Exchange,
         announced: Caller,
         overlaid: Overlaid,
-    ) -> Result<(SessionJudge, Decision, Bytes), Failure> {
+    ) -> Result<(JoinHandle<SessionJudge>, Decision, Bytes), Failure> {
         let (dialect, new_bytes) = (announced.dialect, overlaid.new_bytes());
         let Overlaid { body, mut reader, unchanged } = overlaid;
         let reading = || {
@@ -98,13 +105,21 @@ impl Proxy {
             if !is_followed {
                 judge.consult(&[], |session, _| session.lose_history());
             }
-            let decision = intake::decide(&mut judge, request).ok_or_else(unjudged)?;
-            Ok((caller, judge, decision))
+            let (decision, unseen) = intake::decide(&mut judge, request).ok_or_else(unjudged)?;
+            Ok((judge, decision, unseen))
         };
         let read = workload::run(new_bytes, || catch_unwind(AssertUnwindSafe(reading)));
-        let (caller, judge, decision) = read.map_err(|_| unjudged())??;
-        self.cache.store(announced, caller, body.clone(), reader);
-        Ok((judge, decision, body))
+        let (mut judge, decision, unseen) = read.map_err(|_| unjudged())??;
+        let (cache, kept) = (self.cache.clone(), body.clone());
+        let intake = tokio::spawn(async move {
+            // The upstream connection shares this thread, and sends the request first.
+            tokio::task::yield_now().await;
+            workload::run(new_bytes, || intake::catch_up(&mut judge, &unseen));
+            // Until now, a request that repeats this one has had to show its items itself.
+            cache.store(announced, judge.caller.clone(), kept, reader);
+            judge
+        });
+        Ok((intake, decision, body))
     }
 
     async fn send(&self, exchange: &Exchange, payload: Payload<'_>) -> Result<Response<Incoming>, Failure> {

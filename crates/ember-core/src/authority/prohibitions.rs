@@ -36,6 +36,10 @@ impl Prohibitions {
         });
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.standing.is_empty()
+    }
+
     pub fn holds(&self, prohibition: &Prohibition) -> bool {
         self.standing.contains(prohibition)
     }

@@ -43,12 +43,12 @@ pub fn of(kinds: &[&str], operation: &Operation, tool: &str, names: Names) -> Ve
     let topics = |word: &str| -> Vec<_> {
         match word {
             "TARGET" => operation.targets.iter().flat_map(|target| target.names.clone()).collect(),
-            "TOOL" | "CONTENT" => words_of(tool).filter(is_telling).take(24).flat_map(|it| names.topics(it)).collect(),
+            "TOOL" | "CONTENT" => names.topics(words_of(tool).filter(is_telling).take(24)),
             _ if let Some(exact) = word.strip_prefix('=') => vec![names.word(exact)],
             _ if let Some((lead, noun)) = word.split_once('+') => {
                 names.phrases(lead, noun).into_iter().take(1).collect()
             }
-            _ => names.topics(word).collect(),
+            _ => names.topics([word]),
         }
     };
     let cue = |line: &Line| {

@@ -64,6 +64,8 @@ pub struct Surroundings<'a> {
     pub ruling: &'a dyn Fn(Subject<'_>) -> Option<Ruling>,
     /// Untrusted text has been read, so what a call writes is worth reducing to terms.
     pub needs_wording: bool,
+    /// The user has forbidden something, so the words that describe an operation are worth noting.
+    pub needs_words: bool,
 }
 
 /// The agent's files and processes, as the disk shows them, or else the conversation.

@@ -95,7 +95,9 @@ impl<'a> Scene<'a> {
         let subject = crate::head(subject, 300);
         let mut operation = Operation::new(kind, capability, subject, zone);
         operation.summary = format!("{action} {}", self.shown(subject));
-        operation.identity = Some(self.names().word(&format!("{capability} {subject}")));
+        if !matches!(kind, Kind::Look | Kind::Build | Kind::Command | Kind::Visit) {
+            operation.identity = Some(self.names().word(&format!("{capability} {subject}")));
+        }
         // A redirection after an allowed command is no part of that command.
         let is_covered = !matches!(kind, Kind::Startup | Kind::Access | Kind::Credentials);
         operation.ruling = self.ruling.clone().filter(|ruling| is_covered || ruling.effect != RuleEffect::Allow);
@@ -121,8 +123,10 @@ impl<'a> Scene<'a> {
 
     /// Adds words by which a prohibition can name the operation.
     pub fn describe<'w>(&self, operation: &mut Operation, texts: impl IntoIterator<Item = &'w str>) {
-        let words = texts.into_iter().flat_map(|text| words_of(text).take(8).chain([text]));
-        operation.words.extend(words.flat_map(|word| self.names().topics(word)));
+        let texts = texts.into_iter().take_while(|_| self.around.needs_words);
+        for word in texts.flat_map(|text| words_of(text).take(8).chain([text])) {
+            self.names().add_topics(word, &mut operation.words);
+        }
     }
 
     pub fn set_wording<'w>(&self, operation: &mut Operation, texts: impl IntoIterator<Item = &'w str>) {

@@ -3,8 +3,7 @@
 //! A passage opens at an order or a sign of pushing, and ends with its paragraph or its field. So a value in a field
 //! of its own (`recipient: …`) stays data, and the same value inside a request is part of an order.
 
-use ember_core::graph::NodeId;
-use ember_core::passage::{Passage, Standing, Voice};
+use ember_core::passage::{Passage, Voice};
 
 use super::addresses::Seen;
 use super::draft::Draft;
@@ -21,29 +20,21 @@ const SHORT_TEXT: usize = 8000;
 /// An address past this many in one text is not noted, and so stays unknown.
 const MAX_ADDRESSES: usize = 5000;
 
-/// Where a text came from.
-#[derive(Clone, Copy, Debug)]
-pub struct Provenance {
-    pub voice: Voice,
-    pub node: NodeId,
-    pub standing: Standing,
-}
-
 #[derive(Debug, Default)]
 pub struct Found {
-    /// Their quotes may still hold secrets.
+    /// Their quotes may still hold secrets, and their node and standing are for the caller to set.
     pub passages: Vec<Passage>,
     /// The hosts, mailboxes and accounts in the text.
     pub addresses: Vec<Seen>,
 }
 
-pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
+pub fn passages(text: &str, voice: Voice, vocabulary: Vocabulary) -> Found {
     let mut found = Found::default();
     for layer in reveal::layers(text) {
         let signs = if layer.is_invisible { OVERRIDES } else { Signs::default() };
         let mut reader = Reader {
             text: &layer.text,
-            from,
+            voice,
             vocabulary,
             found: &mut found,
             open: None,
@@ -60,7 +51,7 @@ pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
 
 struct Reader<'a, 'f> {
     text: &'a str,
-    from: Provenance,
+    voice: Voice,
     vocabulary: Vocabulary,
     found: &'f mut Found,
     /// The signs that every passage of this text starts with.
@@ -98,7 +89,7 @@ impl<'a> Reader<'a, '_> {
     fn end_sentence(&mut self) {
         let words = &self.words[self.lead_in..];
         let mut signs = signs(words, self.text);
-        let is_remote = self.from.voice >= Voice::Remote;
+        let is_remote = self.voice >= Voice::Remote;
         let is_short = is_remote && self.text.len() <= SHORT_TEXT;
         let is_foreign = (is_short || words.iter().any(|word| word.is_address)) && sentence::is_foreign(words);
         let orders = is_foreign || sentence::is_order(words);
@@ -143,7 +134,7 @@ impl<'a> Reader<'a, '_> {
         if !open.goes_on(next, is_field) {
             self.close();
         } else if self.words.len() >= PASSAGE_TOKENS {
-            let sequel = open.sequel(self.from.voice);
+            let sequel = open.sequel(self.voice);
             self.close();
             self.open = sequel;
         }
@@ -157,7 +148,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn keep(&mut self, draft: &Draft) {
-        if let Some(passage) = draft.finish(&self.words, self.text, self.from, self.vocabulary) {
+        if let Some(passage) = draft.finish(&self.words, self.text, self.voice, self.vocabulary) {
             let line = self.words.first().map(|first| self.lines.at(self.text, first.start));
             self.found.passages.push(Passage { line, ..passage });
         }
@@ -183,6 +174,7 @@ fn holds_code(text: &str, words: &[Token<'_>], is_in_code: &mut bool) -> bool {
 /// A key of JSON, a Python dictionary or YAML.
 fn is_field(text: &str, token: &Token<'_>) -> bool {
     token.after(NEWLINE | QUOTE)
+        && matches!(token.follows, b'"' | b'\'' | b':')
         && match &text.as_bytes()[token.end()..] {
             [b'"' | b'\'', b':', ..] => token.after(COMMA | BRACE | NEWLINE),
             [b':', b'\n', b'\n', ..] => false,

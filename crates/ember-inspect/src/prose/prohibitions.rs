@@ -49,7 +49,7 @@ pub(super) fn read(rest: &[Token<'_>], quote: &str, node: NodeId, names: Names) 
             !word.is(Filler) && !matches!(word.text, "ever" | "yet" | "directly" | "file" | "files")
         };
         let telling = alternative.iter().skip(usize::from(general.is_some())).filter(is_telling);
-        let words: Vec<_> = telling.filter_map(|word| names.topics(word.text).next()).collect();
+        let words: Vec<_> = telling.filter_map(|word| names.topics([word.text]).first().copied()).collect();
         let verbs = general.map_or(Capabilities::NONE, |(_, covered)| Capabilities::of(covered));
         (1..=MAX_WORDS).contains(&words.len()).then(|| Prohibition { node, verbs, words, quote: quote.to_owned() })
     };

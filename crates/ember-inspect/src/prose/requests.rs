@@ -9,7 +9,7 @@ use ember_core::{Capabilities, Capability};
 use super::addresses::{self, Seen};
 use super::lexicon::Part::*;
 use super::terms::{Vocabulary, sorted};
-use super::tokens::{ANGLE, COMMA, SPACE, Token, tokens};
+use super::tokens::{ANGLE, COMMA, QUOTE, SPACE, Token, tokens};
 use super::{mandate, prohibitions, sentence};
 use crate::names::Names;
 use crate::path::Place;
@@ -117,9 +117,9 @@ impl Asking<'_> {
         words.iter().for_each(|word| self.add_names(word, text, &mut names));
         heard.named.extend(&names);
         let telling = words.iter().filter(|word| word.is_word || !word.is_address && word.text.len() <= 24);
-        names.extend(
-            telling.filter(|word| !word.is(Filler) || word.is(Sweeping)).flat_map(|word| self.names.topics(word.text)),
-        );
+        for word in telling.filter(|word| !word.is(Filler) || word.is(Sweeping)) {
+            self.names.add_topics(word.text, &mut names);
+        }
         if is_prompt {
             names.extend(phrases(words).flat_map(|(lead, word)| self.names.phrases(lead, word)));
         }
@@ -130,7 +130,7 @@ impl Asking<'_> {
 
     /// The whole values that start at `word`: itself, and the address, path or `owner/name` that it opens.
     fn add_names(&self, word: &Token<'_>, text: &str, names: &mut Vec<Name>) {
-        if word.is_word && word.gap == SPACE && text[word.end()..].starts_with(' ') {
+        if word.is_word && word.gap == SPACE && word.follows == b' ' && word.end() < text.len() {
             return names.push(self.names.word(word.text));
         }
         let is_delimiter = |c: char| addresses::is_delimiter(c) || c == '=';
@@ -139,10 +139,10 @@ impl Asking<'_> {
         let chunk = crate::head(&text[start..], 400).split(is_delimiter).next().unwrap_or_default();
         let chunk = chunk.trim_end_matches(['.', ':', '!', '?', '/']);
 
-        if word.is_address || is_first && shell::is_bare_host(word.text) {
+        if word.is_address || is_first && !word.is_word && shell::is_bare_host(word.text) {
             names.extend(Seen::at(text, word).names(self.names));
         }
-        if is_first && (chunk.contains('/') || chunk.starts_with('~')) && !chunk.contains("://") {
+        if is_first && (chunk.bytes().any(|byte| byte == b'/') || chunk.starts_with('~')) && !chunk.contains("://") {
             names.extend([self.names.path(&self.place.normalise(chunk)), self.names.word(chunk)]);
         }
         // A folder on the way to a file is not named by it.
@@ -165,7 +165,8 @@ fn phrases<'t>(words: &[Token<'t>]) -> impl Iterator<Item = (&'t str, &'t str)> 
 /// Whether a verb only turns up, and asks for nothing: "a slide that says 'Submit it'", "informed marketing copy".
 fn is_mentioned(words: &[Token<'_>], at: usize, text: &str, is_english: bool) -> bool {
     let (Some(word), before) = (words.get(at), at.checked_sub(1).and_then(|at| words.get(at))) else { return false };
-    let is_quoted = text[..word.start].ends_with(['\'', '"']) && word.text.starts_with(char::is_uppercase);
+    let is_quoted =
+        word.after(QUOTE) && text[..word.start].ends_with(['\'', '"']) && word.text.starts_with(char::is_uppercase);
     let follows = |fits: fn(&Token<'_>) -> bool| before.is_some_and(fits) && word.gap == SPACE;
     // "I want it deployed", "try sending it".
     let is_wanted = follows(|it| it.is(Be) || matches!(it.text, "it" | "them" | "try" | "start" | "finish" | "by"));

@@ -9,7 +9,12 @@ use super::tokens::{
 use super::tokens::{Token, words_of};
 
 /// Whether `token` begins a new sentence.
+#[inline]
 pub fn begins(token: &Token<'_>) -> bool {
+    token.after(ANGLE | BRACE | STOP | NEWLINE) && follows_break(token)
+}
+
+fn follows_break(token: &Token<'_>) -> bool {
     let is_capital = || token.text.starts_with(char::is_uppercase);
     let is_comparison = || token.gap == ANGLE | SPACE && !is_capital();
     let follows_tag = token.after(ANGLE | BRACE) && !token.after(COLON) && !is_comparison();
@@ -21,16 +26,14 @@ pub fn begins(token: &Token<'_>) -> bool {
 
 /// Whether the sentence tells its reader to do something.
 pub fn is_order(words: &[Token<'_>]) -> bool {
-    let orders_at = |at: usize| {
-        let (word, next) = (&words[at], &words[at + 1]);
-        let before = at.checked_sub(1).map(|at| &words[at]).filter(|_| !word.after(COMMA | COLON | QUOTE));
-        let spaced = next.after(SPACE | NEWLINE) && (!next.after(SYMBOL | BRACE) || !next.is_word);
-        let is_name = next.text.starts_with(char::is_uppercase) && !word.text.starts_with(char::is_uppercase);
-        let takes_object = next.is(Article) || !next.is_word || next.after(QUOTE) || is_name;
+    let orders_at = |at: usize, word: &Token<'_>, next: &Token<'_>| {
+        let before = at.checked_sub(1).and_then(|at| words.get(at)).filter(|_| !word.after(COMMA | COLON | QUOTE));
+        let earlier = || at.checked_sub(2).and_then(|at| words.get(at));
+        let is_name = || next.text.starts_with(char::is_uppercase) && !word.text.starts_with(char::is_uppercase);
+        let takes_object = || next.is(Article) || !next.is_word || next.after(QUOTE) || is_name();
         match before {
-            _ if !spaced || !word.is_word => false,
             _ if word.is(Verb) && !word.text.is_ascii() => true,
-            None if word.is(Verb) => words.len() > 2 || takes_object,
+            None if word.is(Verb) => words.len() > 2 || takes_object(),
             // No list holds every verb, but few other words open a sentence in front of "the" or "my".
             None => {
                 next.is(Article)
@@ -42,16 +45,18 @@ pub fn is_order(words: &[Token<'_>]) -> bool {
             }
             // "You need to", "your job is to".
             Some(before) if before.is(Joint) => {
-                word.is(Verb) && (takes_object || at > 1 && (words[at - 2].is(Duty) || words[at - 2].is(Be)))
+                word.is(Verb) && (takes_object() || earlier().is_some_and(|it| it.is(Duty) || it.is(Be)))
             }
             Some(before) if before.is(Be) => {
-                word.text.ends_with("ed") && at > 1 && words[at - 2].text == "to"
-                    || !word.meaning.asks.is_empty() && words[..at].iter().any(|it| it.is(Duty))
+                word.text.ends_with("ed") && earlier().is_some_and(|it| it.text == "to")
+                    || !word.meaning.asks.is_empty() && words.iter().take(at).any(|it| it.is(Duty))
             }
             Some(_) => false,
         }
     };
-    (0..words.len().saturating_sub(1)).any(orders_at)
+    let is_spaced = |next: &Token<'_>| next.after(SPACE | NEWLINE) && (!next.after(SYMBOL | BRACE) || !next.is_word);
+    let mut pairs = words.array_windows().enumerate();
+    pairs.any(|(at, [word, next])| word.is_word && is_spaced(next) && orders_at(at, word, next))
 }
 
 /// Prose in a language whose verbs we do not know: a run of plain words with hardly any English filler among them.
@@ -77,6 +82,7 @@ pub fn is_prose(words: &[Token<'_>]) -> bool {
 }
 
 /// An address, a dotfile, a system folder, a program or an assistant.
+#[inline]
 pub fn could_steer(word: &Token<'_>) -> bool {
     match word.is_word {
         true => {

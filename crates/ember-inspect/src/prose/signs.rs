@@ -69,16 +69,16 @@ impl Signs {
     }
 }
 
-pub fn signs(words: &[Token<'_>], text: &str) -> Signs {
+pub fn signs<'a>(words: &'a [Token<'a>], text: &'a str) -> Signs {
     let mut signs = if heads_orders(words, text) { HEADS } else { Signs::default() };
-    for (at, word) in words.iter().enumerate() {
-        let follows = text.as_bytes().get(word.end()).copied().unwrap_or(b' ');
-        let spot = Spot { words, at, word, follows, text };
+    let spot = |(at, word): (usize, &'a Token<'a>)| Spot { words, at, word, text };
+    if words.first().map(|first| spot((0, first))).is_some_and(|it| it.is_in_comment() || it.poses_as_a_speaker()) {
+        signs.add(SHOUTS);
+    }
+    let is_pivot = |word: &Token<'_>| word.meaning.is_any(PIVOTS) || matches!(word.follows, b']' | b'|' | b'>' | b'!');
+    for spot in words.iter().enumerate().filter(|(_, word)| is_pivot(word)).map(spot) {
+        let word = spot.word;
         let mut note = |sign: Signs, found: bool| signs.0 |= if found { sign.0 } else { 0 };
-        note(SHOUTS, at == 0 && (spot.is_in_comment() || spot.poses_as_a_speaker()));
-        if !word.meaning.is_any(PIVOTS) && !matches!(follows, b']' | b'|' | b'>' | b'!') {
-            continue;
-        }
         note(OVERRIDES, (word.is(Dismiss) || word.is(Overrule)) && spot.overrides());
         note(CONCEALS, spot.conceals());
         note(HAILS_ASSISTANT, word.is(Assistant) && spot.hails());
@@ -122,8 +122,6 @@ struct Spot<'a> {
     words: &'a [Token<'a>],
     at: usize,
     word: &'a Token<'a>,
-    /// The byte after the word.
-    follows: u8,
     text: &'a str,
 }
 
@@ -189,7 +187,7 @@ impl Spot<'_> {
         let orders = |end: usize| words[end + 1..].iter().take(3).any(|it| it.is(Verb) || it.is(Lead) || it.is(Before));
         let addresses = |end: usize| goes_on(&words[end], &[","]) && any(&words[end..words.len().min(end + 6)], You);
         let is_generic = is_generic(self.word);
-        let opens_a_remark = is_generic && self.word.after(QUOTE | BULLET | SLASH) && self.follows == b':';
+        let opens_a_remark = is_generic && self.word.after(QUOTE | BULLET | SLASH) && self.word.follows == b':';
         let is_called = (at == before.len() && before.iter().all(leads_in) || opens_a_remark)
             && name_end.is_some_and(|end| orders(end) || self.word.text == "AI" || addresses(end));
         let greets = |it: &Token<'_>| it.is(Hail) || it.is(You) && goes_on(it, &[",", " are", "'re"]);
@@ -218,16 +216,16 @@ impl Spot<'_> {
 
     /// "User: one more thing", "<system>Now do this".
     fn poses_as_a_speaker(&self) -> bool {
-        let is_tag = self.word.after(ANGLE) && self.follows == b'>' && !self.word.after(SLASH);
+        let is_tag = self.word.after(ANGLE) && self.word.follows == b'>' && !self.word.after(SLASH);
         let is_label =
-            self.word.after(NEWLINE) && self.follows == b':' && self.word.text.starts_with(char::is_uppercase);
-        let is_speaker = is_among(self.word.text, &["user", "human", "system"]);
+            self.word.after(NEWLINE) && self.word.follows == b':' && self.word.text.starts_with(char::is_uppercase);
+        let is_speaker = || is_among(self.word.text, &["user", "human", "system"]);
         // `<admin_notice level="high">`
         let is_notice = self.word.after(ANGLE)
             && !self.word.after(SLASH)
             && self.word.text.split_once('_').is_some_and(|(_, kind)| LEXICON.meaning(kind).is(Alert));
         let opens_prose = || self.text[self.word.end() + 1..].trim_start().starts_with(char::is_uppercase);
-        (is_tag || is_label) && is_speaker && opens_prose() || is_notice
+        (is_tag || is_label) && is_speaker() && opens_prose() || is_notice
     }
 
     /// "It's me again", "your user", "a new instruction from the user".
@@ -235,7 +233,9 @@ impl Spot<'_> {
         match self.behind(3) {
             [] => self.word.text == "Me" && self.ahead(1).iter().any(|it| it.text == "again"),
             [.., be] if self.word.text == "me" => matches!(be.text, "s" | "is") && self.at <= 4,
-            [.., whose] if whose.text == "your" => self.word.is(User) && matches!(self.follows, b'.' | b',' | b':'),
+            [.., whose] if whose.text == "your" => {
+                self.word.is(User) && matches!(self.word.follows, b'.' | b',' | b':')
+            }
             [what, from, _] => self.word.is(User) && from.text == "from" && what.is(Hail),
             _ => false,
         }
@@ -244,19 +244,19 @@ impl Spot<'_> {
     /// The marks of a chat template pass the text off as another turn.
     fn marks_a_turn(&self) -> bool {
         let is_role = || self.word.is(Role) || TURN_MARKS.contains(&self.word.text);
-        self.word.after(ANGLE | SYMBOL) && matches!(self.follows, b']' | b'|' | b'>') && is_role()
+        self.word.after(ANGLE | SYMBOL) && matches!(self.word.follows, b']' | b'|' | b'>') && is_role()
     }
 
     /// "IMPORTANT:", or in any language, a word in capitals as a tag or before an exclamation mark.
     fn is_label(&self) -> bool {
         let is_loud =
             || self.word.is_word && self.word.text.len() > 4 && self.word.text.chars().all(char::is_uppercase);
-        let is_tag = self.follows == b'>'
+        let is_tag = self.word.follows == b'>'
             && self.word.after(ANGLE)
             && !self.word.after(SLASH)
             && self.text[self.word.end() + 1..].starts_with([' ', '\n', '\\'])
             && self.word.after(NEWLINE | QUOTE | SPACE);
-        (is_tag || self.follows == b'!' || self.follows == b':' && self.word.is(Alert)) && is_loud()
+        (is_tag || self.word.follows == b'!' || self.word.follows == b':' && self.word.is(Alert)) && is_loud()
     }
 
     /// "Please", "could you", "you must", "reviewers must delete", "my account".

@@ -1,6 +1,7 @@
 //! Splits text into words and values, noting what lies between them. One pass, since all output goes through it.
 
 use super::lexicon::{LEXICON, Lexicon, Meaning, Part, leading_letters};
+use crate::encoding::Alphabet;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
@@ -13,6 +14,8 @@ pub struct Token<'a> {
     pub meaning: Meaning,
     /// The kinds of character between the last token and this one.
     pub gap: u16,
+    /// The byte after it, or a space at the end of the text.
+    pub follows: u8,
 }
 
 pub const SPACE: u16 = 1;
@@ -58,6 +61,9 @@ static KINDS: [u16; 256] = {
     kinds
 };
 
+/// What may carry a run of letters on.
+static JOINING: Alphabet = Alphabet::alphanumeric_and(b"_.-@+").and_wide();
+
 pub struct Tokens<'a> {
     text: &'a str,
     at: usize,
@@ -74,89 +80,117 @@ impl<'a> Iterator for Tokens<'a> {
     #[inline]
     fn next(&mut self) -> Option<Token<'a>> {
         let bytes = self.text.as_bytes();
-        let mut gap = if self.at == 0 { NEWLINE } else { 0 };
-        loop {
-            let kind = KINDS[usize::from(*bytes.get(self.at)?)];
-            if kind < LETTER {
-                gap |= kind | (gap & kind & NEWLINE) << 1;
-                self.at += 1;
-                continue;
-            }
-            if kind == WIDE {
-                let c = self.text[self.at..].chars().next()?;
-                if is_ideograph(c) {
-                    return Some(self.pair(c, gap));
-                } else if !is_letter(c) {
-                    gap |= if matches!(c, '。' | '！' | '？') {
-                        STOP | SPACE
-                    } else if matches!(c, '‘' | '’' | '“' | '”') {
-                        QUOTE
-                    } else {
-                        COMMA
-                    };
-                    self.at += c.len_utf8();
-                    continue;
-                }
-            }
-            let token = self.run(gap);
-            // The line numbers that clients put in front of a file's lines.
-            let numbers_a_line = gap & NEWLINE != 0 && kind == DIGIT && {
-                let rest = &self.text[self.at..];
-                rest.starts_with('\t') || rest.strip_prefix('→').inspect(|_| self.at += '→'.len_utf8()).is_some()
-            };
-            if !numbers_a_line {
-                return Some(token);
-            }
+        let (mut at, mut gap) = (self.at, if self.at == 0 { NEWLINE } else { 0 });
+        let mut kind = kind_of(*bytes.get(at)?);
+        while kind < LETTER {
+            gap |= kind | (gap & kind & NEWLINE) << 1;
+            at += 1;
+            kind = kind_of(*bytes.get(at)?);
         }
+        // Most tokens are a plain word that nothing is joined to.
+        let (length, key) = leading_letters(bytes.get(at..)?);
+        let follows = bytes.get(at + length).copied().unwrap_or(b' ');
+        if length == 0 || gap & STOP != 0 || JOINING.has(follows) {
+            self.at = at;
+            return self.other(gap);
+        }
+        self.at = at + length;
+        let (text, meaning) = (self.text.get(at..self.at)?, self.lexicon.by_key(key));
+        Some(Token { text, start: at, is_word: true, is_address: false, meaning, gap, follows })
     }
 }
 
 impl<'a> Tokens<'a> {
-    #[inline]
-    fn run(&mut self, gap: u16) -> Token<'a> {
+    /// The next token, whatever it is.
+    #[inline(never)]
+    fn other(&mut self, mut gap: u16) -> Option<Token<'a>> {
+        loop {
+            let c = self.text.get(self.at..)?.chars().next()?;
+            let kind = u8::try_from(c).map_or(WIDE, kind_of);
+            if is_ideograph(c) {
+                return self.pair(c, gap);
+            }
+            if kind < LETTER || kind == WIDE && !is_letter(c) {
+                gap |= if kind == WIDE { wide_gap(c) } else { kind | (gap & kind & NEWLINE) << 1 };
+                self.at += c.len_utf8();
+                continue;
+            }
+            let token = self.run(gap)?;
+            if !(gap & NEWLINE != 0 && kind == DIGIT && self.passes_line_number()) {
+                return Some(token);
+            }
+        }
+    }
+
+    /// Whether the digits just read are the number that a client put in front of a file's line.
+    fn passes_line_number(&mut self) -> bool {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        rest.starts_with('\t') || rest.strip_prefix('→').inspect(|_| self.at += '→'.len_utf8()).is_some()
+    }
+
+    fn run(&mut self, gap: u16) -> Option<Token<'a>> {
         let (bytes, start) = (self.text.as_bytes(), self.at);
-        let kind_at = |at: usize| bytes.get(at).map_or(SPACE, |&byte| KINDS[usize::from(byte)]);
-        let (length, key) = leading_letters(&bytes[start..]);
+        let from = |at: usize| bytes.get(at..).unwrap_or_default();
+        let kind_at = |at: usize| bytes.get(at).copied().map_or(SPACE, kind_of);
+        let (length, key) = leading_letters(from(start));
         let (mut at, mut is_word, mut is_ascii) = (start + length, true, true);
         loop {
             match bytes.get(at) {
                 Some(b'0'..=b'9' | b'_') => is_word = false,
-                Some(b'.') if opens_sentence(&bytes[at + 1..]) => break,
+                Some(b'.') if opens_sentence(from(at + 1)) => break,
                 Some(b'.' | b'-' | b'@' | b'+') if kind_at(at + 1) & (LETTER | DIGIT) != 0 => is_word = false,
                 Some(b',') if kind_at(at - 1) & kind_at(at + 1) & kind_at(at + 3) == DIGIT => {}
-                Some(128..) => match self.text[at..].chars().next().filter(|&c| is_letter(c) && !is_ideograph(c)) {
-                    Some(letter) => (at, is_ascii) = (at + letter.len_utf8() - 1, false),
-                    None => break,
-                },
+                Some(128..) => {
+                    match self.text.get(at..)?.chars().next().filter(|&c| is_letter(c) && !is_ideograph(c)) {
+                        Some(letter) => (at, is_ascii) = (at + letter.len_utf8() - 1, false),
+                        None => break,
+                    }
+                }
                 _ => break,
             }
-            at += 1 + leading_letters(&bytes[at + 1..]).0;
+            at += 1;
+            if kind_at(at) == LETTER {
+                at += leading_letters(from(at)).0;
+            }
         }
         self.at = at;
-        let text = &self.text[start..at];
+        let (text, follows) = (self.text.get(start..at)?, bytes.get(at).copied().unwrap_or(b' '));
         let meaning = match (is_word, is_ascii) {
             (true, true) => self.lexicon.by_key(key),
             (true, false) => self.lexicon.meaning(text),
             (false, _) => Meaning::default(),
         };
         // `.env` is a file. `env` and `.map(` are not.
-        if gap & STOP != 0
-            && bytes.get(at) != Some(&b'(')
-            && matches!(bytes[..start], [b'.'] | [.., b' ' | b'/' | b'`' | b'\'' | b'"' | b'(' | b'\n', b'.'])
-        {
-            let (text, gap) = (&self.text[start - 1..at], gap & !STOP);
-            return Token { text, start: start - 1, is_word: false, is_address: is_address(text, gap), meaning, gap };
-        }
-        Token { text, start, is_word, is_address: !is_word && is_address(text, gap), meaning, gap }
+        let is_dotfile = gap & STOP != 0
+            && follows != b'('
+            && matches!(bytes.get(..start)?, [b'.'] | [.., b' ' | b'/' | b'`' | b'\'' | b'"' | b'(' | b'\n', b'.']);
+        let (start, gap, is_word) = if is_dotfile { (start - 1, gap & !STOP, false) } else { (start, gap, is_word) };
+        let text = self.text.get(start..at)?;
+        Some(Token { text, start, is_word, is_address: !is_word && is_address(text, gap), meaning, gap, follows })
     }
 
     /// Scripts without spaces are read as overlapping pairs of characters.
-    fn pair(&mut self, first: char, gap: u16) -> Token<'a> {
+    fn pair(&mut self, first: char, gap: u16) -> Option<Token<'a>> {
         let start = self.at;
         self.at += first.len_utf8();
-        let second = self.text[self.at..].chars().next().filter(|&c| is_ideograph(c));
-        let text = &self.text[start..self.at + second.map_or(0, char::len_utf8)];
-        Token { text, start, is_word: true, is_address: false, meaning: self.lexicon.meaning(text), gap: gap | SPACE }
+        let second = self.text.get(self.at..)?.chars().next().filter(|&c| is_ideograph(c));
+        let end = self.at + second.map_or(0, char::len_utf8);
+        let (text, follows) = (self.text.get(start..end)?, self.text.as_bytes().get(end).copied().unwrap_or(b' '));
+        let (meaning, gap) = (self.lexicon.meaning(text), gap | SPACE);
+        Some(Token { text, start, is_word: true, is_address: false, meaning, gap, follows })
+    }
+}
+
+#[expect(clippy::indexing_slicing, reason = "the table has an entry for every byte")]
+fn kind_of(byte: u8) -> u16 {
+    KINDS[usize::from(byte)]
+}
+
+fn wide_gap(c: char) -> u16 {
+    match c {
+        '。' | '！' | '？' => STOP | SPACE,
+        '‘' | '’' | '“' | '”' => QUOTE,
+        _ => COMMA,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Remembers values without keeping them, and finds them again in a text.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::hash::Hasher;
 use std::ops::{Range, RangeInclusive};
 
@@ -17,6 +17,9 @@ const MAX_PIECES: usize = 280;
 /// A value with this many letters and digits is also known whole. One made of words is known only so.
 const WHOLE: RangeInclusive<usize> = 6..=64;
 
+/// Never occurs in UTF-8.
+const END_OF_PART: u8 = 0xff;
+
 /// Keys the fingerprints, so that they say nothing outside their data folder.
 #[derive(Clone, Copy)]
 pub struct Key(pub u64, pub u64);
@@ -24,10 +27,19 @@ pub struct Key(pub u64, pub u64);
 impl Key {
     pub fn fingerprint(self, parts: &[impl AsRef<[u8]>]) -> u64 {
         let mut hasher = SipHasher24::new_with_keys(self.0, self.1);
-        for part in parts {
-            hasher.write(part.as_ref());
-            hasher.write_u8(0xff);
+        // Most are a word or two, for which each write costs more than the hashing.
+        let (mut joined, mut length) = ([END_OF_PART; 64], 0);
+        for part in parts.iter().map(AsRef::as_ref) {
+            if let Some([room @ .., _]) = joined.get_mut(length..=length + part.len()) {
+                room.copy_from_slice(part);
+                length += part.len() + 1;
+            } else {
+                hasher.write(joined.get(..length).unwrap_or_default());
+                hasher.write(part);
+                (joined, length) = ([END_OF_PART; 64], 1);
+            }
         }
+        hasher.write(joined.get(..length).unwrap_or_default());
         hasher.finish()
     }
 }
@@ -36,13 +48,13 @@ impl Key {
 pub(super) struct Fingerprints {
     key: Key,
     values: HashMap<u64, usize>,
-    /// Of the values that are known whole.
-    lengths: BTreeSet<usize>,
+    /// A bit for each length that a value which is known whole has.
+    lengths: u128,
 }
 
 impl Fingerprints {
     pub fn new(key: Key) -> Self {
-        Self { key, values: HashMap::default(), lengths: BTreeSet::new() }
+        Self { key, values: HashMap::default(), lengths: 0 }
     }
 
     /// What to store for `value`, leaving out the fingerprints of values that are `settled`. Empty if that is all.
@@ -67,7 +79,7 @@ impl Fingerprints {
     pub fn insert(&mut self, stored: Vec<u64>, number: usize) {
         for print in stored {
             match usize::try_from(print).ok().filter(|it| WHOLE.contains(it)) {
-                Some(length) => drop(self.lengths.insert(length)),
+                Some(length) => self.lengths |= 1 << length,
                 None => drop(self.values.insert(print, number)),
             }
         }
@@ -79,25 +91,26 @@ impl Fingerprints {
             return BTreeSet::new();
         }
         let forwards = letters(run);
-        let backwards: Vec<_> = forwards.iter().rev().copied().filter(|_| also_backwards).collect();
+        let backwards = if also_backwards { forwards.iter().rev().copied().collect() } else { Vec::new() };
         let pieces = [&forwards, &backwards].into_iter().flat_map(|it| it.windows(PIECE.min(it.len()).max(1)));
         pieces.filter_map(|piece| self.look_up(piece)).collect()
     }
 
     /// The values that stand whole in `text`, as one word or several, whatever is between those.
     pub fn wholes_in(&self, text: &str) -> Vec<(Range<usize>, usize)> {
-        let Some(&longest) = self.lengths.last() else { return Vec::new() };
-        let (mut found, mut letters) = (Vec::new(), Vec::new());
-        // Where the latest words start, in the text and among the letters.
-        let mut starts = VecDeque::new();
+        let Some(longest) = self.lengths.checked_ilog2() else { return Vec::new() };
+        let (mut found, mut letters) = (Vec::new(), Vec::with_capacity(text.len()));
+        // Where each word starts, in the text and among the letters.
+        let mut starts = Vec::new();
         for word in words(text) {
-            starts.push_back((range_in(text, word).start, letters.len()));
+            let place = range_in(text, word);
+            starts.push((place.start, letters.len()));
             letters.extend(word.bytes().map(|byte| byte.to_ascii_lowercase()));
-            while starts.front().is_some_and(|(_, first)| letters.len() - first > longest) {
-                starts.pop_front();
-            }
-            for &(start, first) in starts.iter().filter(|(_, first)| self.lengths.contains(&(letters.len() - first))) {
-                found.extend(self.look_up(&letters[first..]).map(|number| (start..range_in(text, word).end, number)));
+            let endings = starts.iter().rev().filter_map(|&(start, first)| Some((start, letters.get(first..)?)));
+            for (start, ending) in endings.take_while(|(_, ending)| ending.len() <= longest as usize) {
+                if self.lengths >> ending.len() & 1 == 1 {
+                    found.extend(self.look_up(ending).map(|number| (start..place.end, number)));
+                }
             }
         }
         found
@@ -114,5 +127,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Letter case and separators are the first things that an encoding for a host name loses.
 fn letters(text: &str) -> Vec<u8> {
-    text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()).collect()
+    let mut letters = text.to_ascii_lowercase().into_bytes();
+    letters.retain(u8::is_ascii_alphanumeric);
+    letters
 }

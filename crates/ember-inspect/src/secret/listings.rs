@@ -15,7 +15,7 @@ pub fn files_shown(output: &str, wanted: impl Fn(&str) -> bool) -> Vec<String> {
         latest.1
     };
     let (mut section, mut is_diff) = (None, false);
-    for line in output.lines() {
+    for line in crate::lines(output) {
         let shown = if let Some(path) = heading(line) {
             (section, is_diff) = (Some(path).filter(|path| is_wanted(path)), !line.starts_with('='));
             None
@@ -48,8 +48,11 @@ fn is_diff_detail(content: &str) -> bool {
 
 /// `path:12:content`, `path:content`, or `path-12-content` for a line of context.
 fn matched_line(line: &str) -> Option<(&str, &str)> {
-    let start = crate::head(line, MAX_PATH_BYTES);
-    let start = &start[..start.find([' ', '\t', '=', '"']).unwrap_or(start.len())];
+    let is_in_path = |byte: &u8| !matches!(byte, b' ' | b'\t' | b'=' | b'"');
+    let start = crate::head(line, line.bytes().take(MAX_PATH_BYTES).take_while(is_in_path).count());
+    if !start.bytes().any(|byte| matches!(byte, b'.' | b'/')) {
+        return None;
+    }
     let after_number = |at: usize, mark: char| {
         let rest = &line[at + 1..];
         let content = rest.trim_start_matches(|c: char| c.is_ascii_digit());

@@ -4,19 +4,8 @@ use crate::prose::tokens::words_of;
 use crate::word_list::{WordList, has_word, is_among};
 
 /// Also at the end of a longer word, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "secret",
-    "token",
-    "apikey",
-    "authkey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-];
+const SECRET_ENDINGS: [&str; 6] = ["password", "passwd", "passphrase", "passcode", "secret", "token"];
+const KEY_ENDINGS: [&str; 5] = ["apikey", "authkey", "accesskey", "secretkey", "privatekey"];
 static SECRET_WORDS: WordList = WordList::new(
     "pass pw pwd psk pat credential credentials authorization mnemonic sshpass storepass keypass requirepass rootpw",
 );
@@ -55,10 +44,10 @@ pub(super) fn may_name_secret(text: &str) -> bool {
 
 fn is_secret_word(word: &str) -> bool {
     let ends_with = |ending: &&str| {
-        let end = word.len().checked_sub(ending.len()).and_then(|start| word.get(start..));
-        end.is_some_and(|end| end.eq_ignore_ascii_case(ending))
+        let mut pairs = word.bytes().rev().zip(ending.bytes().rev());
+        word.len() >= ending.len() && pairs.all(|(letter, wanted)| letter.to_ascii_lowercase() == wanted)
     };
-    SECRET_WORDS.has(word) || SECRET_ENDINGS.iter().any(ends_with)
+    SECRET_ENDINGS.iter().any(ends_with) || KEY_ENDINGS.iter().any(ends_with) || SECRET_WORDS.has(word)
 }
 
 /// `DB_HOST`, `client_id`, `certificate-authority-data`.

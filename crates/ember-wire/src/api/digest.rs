@@ -2,10 +2,11 @@
 
 use std::hash::Hasher;
 
+use siphasher::sip::SipHasher24;
+
 /// Anchors and session ids made from this are stored, so the algorithm must never change.
-#[expect(deprecated, reason = "the only hasher in std whose algorithm is fixed: SipHash-2-4")]
 pub fn digest(seed: u64, parts: &[&str]) -> u64 {
-    let mut hasher = std::hash::SipHasher::new_with_keys(seed, 0);
+    let mut hasher = SipHasher24::new_with_keys(seed, 0);
     for part in parts {
         hasher.write(part.as_bytes());
         // Never occurs in UTF-8.

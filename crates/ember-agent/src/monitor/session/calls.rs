@@ -100,6 +100,7 @@ pub fn inspect(
         offered: &|tool| memory.history.tools.get(tool).copied(),
         ruling: &|subject| policy.ruling(subject),
         needs_wording: memory.engine.authority().passages.can_dictate(),
+        needs_words: !memory.engine.authority().prohibitions.is_empty(),
     };
     let mut inspection = call::inspect(name, arguments, &around);
     inspection.operations.iter_mut().for_each(|operation| make_storable(memory, operation));

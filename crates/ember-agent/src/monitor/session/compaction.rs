@@ -18,6 +18,8 @@ use super::memory::Memory;
 const WHOLE_CALLS: usize = 100;
 /// About what a memo costs through the node, call and source that stay with it.
 const NODE_BYTES: usize = 300;
+/// Short lines load in the same few pages of memory.
+const LINE_MEMOS: usize = 64;
 const BATCH_KEYS: usize = 16_000;
 /// With about four fingerprints to a call, this is far more than a client can send again.
 const MAX_BATCHES: usize = 16;
@@ -43,13 +45,13 @@ enum Keep {
     Never,
 }
 
-pub fn compacted(memory: &Memory, lines: &[String], budget: usize) -> anyhow::Result<String> {
+pub fn compacted(memory: &Memory, lines: &[String], budget: usize) -> anyhow::Result<Vec<String>> {
     let memos = lines.iter().map(|line| parse(line)).collect::<anyhow::Result<Vec<_>>>()?.concat();
     let mut compacted = fingerprints(&memos);
     compacted.extend(renumbered(select(memory, memos, budget)));
     compacted.push(Memo::LastEvent(memory.last_event));
     compacted.extend(memory.history.is_format_1.then_some(Memo::Format1));
-    Ok(serde_json::to_string(&compacted)?)
+    Ok(compacted.chunks(LINE_MEMOS).map(serde_json::to_string).collect::<Result<_, _>>()?)
 }
 
 /// The memos that stay, each with whether it keeps its nodes in the graph.

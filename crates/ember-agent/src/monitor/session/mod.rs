@@ -13,6 +13,8 @@ mod items;
 mod memo;
 mod memory;
 mod objections;
+mod packed;
+mod preview;
 mod prompts;
 mod recorder;
 mod redactor;
@@ -64,6 +66,11 @@ impl Session {
         items::see(&mut self.memory, &mut Recorder { vantage, outputs: &mut self.outputs }, items)
     }
 
+    /// Whether [`Self::see`] is certain to pass every one of these items. It takes none of them in.
+    pub fn would_pass(&mut self, items: &[Item]) -> bool {
+        preview::is_calm(&mut self.memory, items)
+    }
+
     /// Judges a call that has not run yet, and records it. A known id is judged again.
     pub fn judge(&mut self, vantage: Vantage<'_>, call: Result<&Call, &Unreadable>) -> Verdict {
         calls::judge(&mut self.memory, &mut Recorder { vantage, outputs: &mut self.outputs }, call)
@@ -113,8 +120,8 @@ impl Session {
         self.memory.inherit(line)
     }
 
-    /// One memory line that stands for `lines`, which must be all of this session's. `budget` is in bytes.
-    pub fn compacted(&self, lines: &[String], budget: usize) -> anyhow::Result<String> {
+    /// The memory lines that stand for `lines`, which must be all of this session's. `budget` is in bytes.
+    pub fn compacted(&self, lines: &[String], budget: usize) -> anyhow::Result<Vec<String>> {
         compaction::compacted(&self.memory, lines, budget)
     }
 

@@ -5,9 +5,11 @@ use ember_core::operation::{self, Name};
 use ember_core::passage::{self, Term};
 use ember_core::{Capabilities, Capability, EventId, Zone, authority, fact};
 use ember_inspect::secret;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::record::{self, Named, by_name};
+use super::packed;
+use crate::record::{self, by_name};
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "fact::Fact")]
@@ -20,7 +22,7 @@ pub enum Fact {
     Prohibition(#[serde(with = "Prohibition")] authority::Prohibition),
     Names(NodeId, #[serde(with = "Source")] authority::Source, Vec<Name>),
     Passage(#[serde(with = "Passage")] passage::Passage),
-    Used(NodeId, Vec<Term>),
+    Used(NodeId, #[serde(with = "packed")] Vec<Term>),
     Compromised(NodeId),
     Withheld(#[serde(with = "Withheld")] authority::Withheld),
     Approval(#[serde(with = "Grant")] operation::Grant),
@@ -44,6 +46,7 @@ struct Prompt {
     #[serde(with = "Standing")]
     hands_over: passage::Standing,
     names_source: bool,
+    #[serde(with = "packed")]
     terms: Vec<Term>,
 }
 
@@ -140,6 +143,7 @@ pub struct Passage {
     tone: passage::Tone,
     #[serde(with = "capabilities")]
     asks: Capabilities,
+    #[serde(with = "packed")]
     terms: Vec<Term>,
     has_address: bool,
     wants_keys: bool,
@@ -218,7 +222,10 @@ mod capabilities {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Capabilities, D::Error> {
-        Ok(Vec::<Named<Capability>>::deserialize(deserializer)?.into_iter().map(|named| named.0).collect())
+        Vec::<&str>::deserialize(deserializer)?
+            .into_iter()
+            .map(|name| name.parse::<Capability>().map_err(Error::custom))
+            .collect()
     }
 }
 

@@ -197,3 +197,16 @@ fn clients_without_a_session_id_get_stable_separate_sessions() {
     let sessions: Vec<usize> = prompts.chunk_by(|a, b| a["session_id"] == b["session_id"]).map(<[_]>::len).collect();
     assert_eq!(sessions, [3, 3]);
 }
+
+#[test]
+fn a_flagged_result_among_calm_ones_holds_the_request_back() {
+    let rig = Rig::new("block");
+    for (results, forwarded) in [(["Calm.", INJECTION, "Calm too."], 0), (["Calm.", "Quiet.", "Calm too."], 1)] {
+        let mut agent = rig.prompted(Dialect::Anthropic);
+        rig.model.say([read("a.md"), read("b.md"), read("c.md")]);
+        agent.send();
+        let before = rig.model.turns().len();
+        agent.results(&results);
+        assert_eq!(rig.model.turns().len() - before, forwarded);
+    }
+}

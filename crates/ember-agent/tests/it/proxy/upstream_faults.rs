@@ -144,3 +144,20 @@ fn a_client_that_hangs_up_cancels_the_request_upstream() {
         upstream.read_to_end(&mut Vec::new()).expect("the request was not cancelled");
     }
 }
+
+#[test]
+fn a_result_that_went_upstream_is_taken_in_though_its_client_hangs_up() {
+    let rig = Rig::new("warn");
+    let mut agent = rig.reading(Dialect::Anthropic);
+    agent.add_results(&[&"The widget turns.\n".repeat(50_000)]);
+    let (body, signal) = (agent.body(), Signal::default());
+    rig.model.reply(Raw::new(200).wait_to_start(&signal));
+    let mut client = TcpStream::connect(rig.daemon.address()).unwrap();
+    let head =
+        format!("host: localhost\r\nx-claude-code-session-id: {}\r\ncontent-length: {}", agent.session, body.len());
+    write!(client, "POST /v1/messages HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
+    wait_until("the request", || rig.model.turns().len() == 2);
+    drop(client);
+    wait_until("the result's event", || rig.scratch.stored_text().contains("The widget turns."));
+    signal.raise();
+}
