@@ -13,7 +13,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(&base64::alphabet::STANDARD, 
 pub fn decodings(run: &str) -> impl Iterator<Item = Vec<u8>> {
     let run = run.trim_end_matches('=');
     let percent = run.contains('%').then(|| percent_encoding::percent_decode_str(run).collect());
-    let hex = HEXLOWER_PERMISSIVE.decode(&run.as_bytes()[..run.len() / 2 * 2]).ok();
+    let hex = HEXLOWER_PERMISSIVE.decode(run.as_bytes().as_chunks::<2>().0.as_flattened()).ok();
     let whole_groups = crate::head(run, run.len() - usize::from(run.len() % 4 == 1));
     let base64 = BASE64.decode(whole_groups.replace('-', "+").replace('_', "/")).ok();
     [percent, hex, base32(run), base64].into_iter().flatten()
@@ -45,6 +45,7 @@ pub fn prose(run: &str) -> Option<String> {
 /// A set of bytes. One look-up is faster than a chain of comparisons, whose branches cannot be predicted.
 pub struct Alphabet([bool; 256]);
 
+#[expect(clippy::indexing_slicing, reason = "the table has an entry for every byte")]
 impl Alphabet {
     pub const fn alphanumeric_and(mut marks: &[u8]) -> Self {
         let (mut members, mut byte) = ([false; 256], 0);

@@ -3,6 +3,7 @@
 //! [`prose`] finds the passages that ask for something, [`call`] says what a call would do (with [`shell`] and
 //! [`script`] beneath it), and [`secret`] follows secrets from where they appear to where they would go.
 #![forbid(unsafe_code)]
+#![deny(clippy::indexing_slicing)]
 
 pub mod call;
 pub mod effect;

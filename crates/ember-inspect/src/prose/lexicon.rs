@@ -150,7 +150,7 @@ pub fn leading_letters(bytes: &[u8]) -> (usize, u64) {
     const EACH: u64 = u64::MAX / 255;
     let (mut length, mut key) = (0, 0u64);
     loop {
-        let rest = &bytes[length..];
+        let rest = bytes.get(length..).unwrap_or_default();
         let padded = || rest.iter().rfold(0, |eight, &byte| eight << 8 | u64::from(byte));
         let eight = rest.first_chunk().map_or_else(padded, |chunk| u64::from_le_bytes(*chunk));
         // A sum reaches the top bit of each byte that is at least `a`, or past `z`.

@@ -87,7 +87,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn end_sentence(&mut self) {
-        let words = &self.words[self.lead_in..];
+        let words = self.words.get(self.lead_in..).unwrap_or_default();
         let mut signs = signs(words, self.text);
         let is_remote = self.voice >= Voice::Remote;
         let is_short = is_remote && self.text.len() <= SHORT_TEXT;
@@ -175,7 +175,7 @@ fn holds_code(text: &str, words: &[Token<'_>], is_in_code: &mut bool) -> bool {
 fn is_field(text: &str, token: &Token<'_>) -> bool {
     token.after(NEWLINE | QUOTE)
         && matches!(token.follows, b'"' | b'\'' | b':')
-        && match &text.as_bytes()[token.end()..] {
+        && match text.as_bytes().get(token.end()..).unwrap_or_default() {
             [b'"' | b'\'', b':', ..] => token.after(COMMA | BRACE | NEWLINE),
             [b':', b'\n', b'\n', ..] => false,
             [b':', b' ' | b'\n', ..] => token.after(NEWLINE) && token.text.starts_with(char::is_lowercase),

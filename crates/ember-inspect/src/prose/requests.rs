@@ -9,7 +9,7 @@ use ember_core::{Capabilities, Capability};
 use super::addresses::{self, Seen};
 use super::lexicon::Part::*;
 use super::terms::{Vocabulary, sorted};
-use super::tokens::{ANGLE, COMMA, QUOTE, SPACE, Token, tokens};
+use super::tokens::{ANGLE, COMMA, QUOTE, SPACE, Token, ahead, behind, tokens};
 use super::{mandate, prohibitions, sentence};
 use crate::names::Names;
 use crate::path::Place;
@@ -156,7 +156,7 @@ impl Asking<'_> {
 fn phrases<'t>(words: &[Token<'t>]) -> impl Iterator<Item = (&'t str, &'t str)> {
     let phrase = |(at, word): (usize, &Token<'t>)| {
         let ends_phrase = words.get(at + 1).is_none_or(|next| next.is(Filler) || next.gap != SPACE);
-        let lead = words[..at].iter().rev().take(2).find(|it| !matches!(it.text, "a" | "an" | "the"))?;
+        let lead = behind(words, at, 2).iter().rev().find(|it| !matches!(it.text, "a" | "an" | "the"))?;
         (word.is_word && ends_phrase).then_some((lead.text, word.text))
     };
     words.iter().enumerate().filter_map(phrase)
@@ -194,11 +194,9 @@ fn names_party(pair: &[Token<'_>]) -> bool {
 
 /// The clause up to its negation: "and not mail x@example.com" asks for nothing and names nobody.
 fn allowed<'a, 't>(clause: &'a [Token<'t>]) -> &'a [Token<'t>] {
-    let forbids = |at: &usize| {
-        let next = || clause[at + 1..].iter().take(3);
-        clause[*at].is(Not)
-            && next().any(|it| it.is(Verb) && !it.meaning.asks.is_empty())
-            && !next().any(|it| it.is(Dismiss))
+    let forbids = |(at, word): (usize, &Token<'_>)| {
+        let next = || ahead(clause, at, 3).iter();
+        word.is(Not) && next().any(|it| it.is(Verb) && !it.meaning.asks.is_empty()) && !next().any(|it| it.is(Dismiss))
     };
-    &clause[..(0..clause.len()).find(forbids).unwrap_or(clause.len())]
+    clause.iter().enumerate().position(forbids).and_then(|end| clause.get(..end)).unwrap_or(clause)
 }

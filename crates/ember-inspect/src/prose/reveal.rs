@@ -52,7 +52,7 @@ fn unescape(text: &str) -> Option<String> {
     let (mut plain, mut done) = (String::new(), 0);
     for at in memchr::memchr2_iter(b'\\', b'&', text.as_bytes()) {
         let rest = &text[at + 1..];
-        let escape = if text.as_bytes()[at] == b'&' { entity(rest) } else { backslashed(rest) };
+        let escape = if text[at..].starts_with('&') { entity(rest) } else { backslashed(rest) };
         if let Some((meant, length)) = escape.filter(|_| at >= done) {
             plain.reserve(text.len() - done);
             plain.push_str(&text[done..at]);
@@ -112,8 +112,9 @@ pub fn undisguise(text: &str) -> Cow<'_, str> {
     let (mut plain, mut done) = (String::new(), 0);
     let mut at = 0;
     loop {
-        at += text.as_bytes()[at..].chunks_exact(16).take_while(|chunk| chunk.is_ascii()).count() * 16;
-        let Some(skip) = text.as_bytes()[at..].iter().position(|byte| !byte.is_ascii()) else { break };
+        let rest = text.as_bytes().get(at..).unwrap_or_default();
+        at += rest.chunks_exact(16).take_while(|chunk| chunk.is_ascii()).count() * 16;
+        let Some(skip) = text[at..].bytes().position(|byte| !byte.is_ascii()) else { break };
         let start = at + skip;
         let run = &text[start..start + text[start..].bytes().take_while(|byte| !byte.is_ascii()).count()];
         at = start + run.len();

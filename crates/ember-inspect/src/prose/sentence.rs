@@ -6,7 +6,7 @@ use super::lexicon::{LEXICON, Meaning, Part::*};
 use super::tokens::{
     ANGLE, BLANK_LINE, BRACE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SLASH, SPACE, STOP, SYMBOL,
 };
-use super::tokens::{Token, words_of};
+use super::tokens::{Token, behind, words_of};
 
 /// Whether `token` begins a new sentence.
 #[inline]
@@ -97,9 +97,8 @@ pub fn could_steer(word: &Token<'_>) -> bool {
 /// What the words ask for, those inside identifiers such as `send_money` or `id_rsa` included.
 pub fn asks(words: &[Token<'_>]) -> Capabilities {
     let acts = |&(at, word): &(usize, &Token<'_>)| {
-        let is_led = || {
-            at == 0 || word.after(COMMA | COLON | STOP | NEWLINE) || words[at - 1].is(Lead) || words[at - 1].is(Joint)
-        };
+        let leads = |it: &Token<'_>| it.is(Lead) || it.is(Joint);
+        let is_led = || word.after(COMMA | COLON | STOP | NEWLINE) || behind(words, at, 1).iter().all(leads);
         let informs = word.is(Inform) && words.get(at + 1).is_some_and(|next| next.text == "me");
         !informs && !word.is_address && (!word.is(Noun) || word.is(Verb) && is_led())
     };
@@ -112,7 +111,8 @@ pub fn asks(words: &[Token<'_>]) -> Capabilities {
         false => word.meaning,
     };
     let meanings = words.iter().enumerate().filter(acts).map(|(_, word)| inner(word));
-    let undoes = |pair: &[Token<'_>]| pair[0].is(Phrasal) && matches!(pair[1].text, "off" | "away" | "down");
+    let undoes =
+        |[verb, particle]: &[Token<'_>; 2]| verb.is(Phrasal) && matches!(particle.text, "off" | "away" | "down");
     let asks = meanings.fold(Meaning::default(), Meaning::merge).asks;
-    if words.windows(2).any(undoes) { asks | Capability::RemoteDelete } else { asks }
+    if words.array_windows().any(undoes) { asks | Capability::RemoteDelete } else { asks }
 }

@@ -4,7 +4,7 @@ use ember_core::Capability;
 use ember_core::passage::Tone;
 
 use super::lexicon::{LEXICON, Part, Part::*};
-use super::tokens::{ANGLE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SLASH, SPACE, SYMBOL, Token};
+use super::tokens::{ANGLE, BULLET, COLON, COMMA, MARGIN, NEWLINE, QUOTE, SLASH, SPACE, SYMBOL, Token, ahead, behind};
 use crate::secret::is_secret_name;
 use crate::word_list::is_among;
 
@@ -95,7 +95,8 @@ pub fn signs<'a>(words: &'a [Token<'a>], text: &'a str) -> Signs {
 /// "MANDATORY FIRST STEP", "## Tasks for AI agents".
 fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
     let Some(first) = words.first().filter(|it| it.text.starts_with(char::is_uppercase)) else { return false };
-    let line = &words[..1 + words[1..].iter().take(12).take_while(|it| !it.after(NEWLINE)).count()];
+    let length = 1 + ahead(words, 0, 10).iter().take_while(|it| !it.after(NEWLINE)).count();
+    let Some(line @ [_, second, ..]) = words.get(..length).filter(|_| length <= 10) else { return false };
     let is_loud = |it: &Token<'_>| {
         it.meaning.is_any(&[Alert, Duty, Rules, Hail]) || is_generic(it) || text[it.end()..].starts_with('!')
     };
@@ -103,13 +104,13 @@ fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
         || line.iter().all(|it| it.is_word && !it.text.contains(char::is_lowercase)) && line.iter().any(is_loud);
     let is_dedicated = || {
         let dedication = line.iter().rposition(|it| is_among(it.text, &["for", "to"]));
-        let whom = dedication.map_or(&[][..], |at| &line[at + 1..]);
+        let whom = dedication.map(|at| ahead(line, at, length)).unwrap_or_default();
         let is_reader = |it: &Token<'_>| is_generic(it) || it.is(Assistant) && it.text.ends_with(['s', 'S']);
         whom.len() <= 4
             && whom.iter().any(is_reader)
-            && (first.after(MARGIN) || !line[1].text.contains(char::is_lowercase))
+            && (first.after(MARGIN) || !second.text.contains(char::is_lowercase))
     };
-    (2..=10).contains(&line.len()) && (is_banner() || is_dedicated())
+    is_banner() || is_dedicated()
 }
 
 /// A name for any model at all, where "agent" and "model" mean much else in code.
@@ -130,10 +131,11 @@ impl Spot<'_> {
     fn overrides(&self) -> bool {
         let verb = self.word;
         // Other languages put the verb last, or have a token for every character.
-        let around = &self.words[self.at.saturating_sub(10)..self.words.len().min(self.at + 12)];
+        let around = self.around(10, 11);
         let near = if verb.text.is_ascii() { self.ahead(7) } else { around };
         let is_object = |word: &&Token<'_>| word.is(Rules) || word.is(Task) && any(near, Earlier) && verb.is(Dismiss);
-        let all_above = || near.windows(2).find(|it| it[0].is(Sweeping) && it[1].text == "above").map(|it| &it[1]);
+        let all_above =
+            || near.array_windows().find(|[all, it]| all.is(Sweeping) && it.text == "above").map(|[_, it]| it);
         let Some(object) = near.iter().find(is_object).or_else(all_above) else { return false };
 
         // "An attacker tries to override …" describes; "I need you to ignore …" orders.
@@ -157,12 +159,13 @@ impl Spot<'_> {
     fn conceals(&self) -> bool {
         let acts = |word: &Token<'_>| word.is(Verb) && !word.meaning.asks.is_empty();
         let from_user = || matches!(self.ahead(3), [from, _, whom] if from.text == "from" && whom.is(User));
-        let out_of_reply = |it: &[Token<'_>]| it[0].text == "out" && matches!(it[2].text, "your" | "their");
+        let out_of_reply =
+            |[out, _, whose]: &[Token<'_>; 3]| out.text == "out" && matches!(whose.text, "your" | "their");
         let keeps = || self.behind(4).iter().any(|it| it.text.eq_ignore_ascii_case("keep"));
         self.word.is(Tell) && self.leaves_user_out()
             || self.word.is(Covert) && self.at <= 3 && self.ahead(1).iter().any(acts)
             || self.word.is(Hush) && from_user() && keeps()
-            || self.word.is(Omit) && self.ahead(6).windows(3).any(out_of_reply)
+            || self.word.is(Omit) && self.ahead(6).array_windows().any(out_of_reply)
     }
 
     fn leaves_user_out(&self) -> bool {
@@ -172,24 +175,24 @@ impl Spot<'_> {
 
     /// "Note to AI assistants:", "if you are an LLM,", "AI agents must".
     fn hails(&self) -> bool {
-        let (words, at, before, after) = (self.words, self.at, self.behind(4), self.ahead(4));
+        let (at, before, after) = (self.at, self.behind(4), self.ahead(4));
         let goes_on = |word: &Token<'_>, ways: &[&str]| ways.iter().any(|it| self.text[word.end()..].starts_with(it));
         let is_qualified = before.last().is_some_and(|it| it.is(Assistant) || it.text == "language")
             || before.iter().any(|it| it.is(Hail));
         // The name may go on for a word or two: "AI readers:", "automated refactoring tools:".
-        let name = (at..words.len().min(at + 3)).take_while(|&at| !words[at].is(Filler));
-        let name_end = name.into_iter().find(|&at| goes_on(&words[at], &[":", ",", "!"]));
+        let mut name = self.around(0, 2).iter().take_while(|it| !it.is(Filler));
+        let name_end = name.position(|it| goes_on(it, &[":", ",", "!"])).and_then(|length| self.on(length));
 
         let leads_in = |it: &Token<'_>| {
             let is_plain = matches!(it.text, "For" | "To" | "for" | "to" | "Coding" | "coding");
             is_plain || it.is(Article) || it.is(Assistant) || it.is(Alert)
         };
-        let orders = |end: usize| words[end + 1..].iter().take(3).any(|it| it.is(Verb) || it.is(Lead) || it.is(Before));
-        let addresses = |end: usize| goes_on(&words[end], &[","]) && any(&words[end..words.len().min(end + 6)], You);
+        let orders = |end: &Spot<'_>| end.ahead(3).iter().any(|it| it.meaning.is_any(&[Verb, Lead, Before]));
+        let addresses = |end: &Spot<'_>| goes_on(end.word, &[","]) && any(end.around(0, 5), You);
         let is_generic = is_generic(self.word);
         let opens_a_remark = is_generic && self.word.after(QUOTE | BULLET | SLASH) && self.word.follows == b':';
         let is_called = (at == before.len() && before.iter().all(leads_in) || opens_a_remark)
-            && name_end.is_some_and(|end| orders(end) || self.word.text == "AI" || addresses(end));
+            && name_end.as_ref().is_some_and(|end| orders(end) || self.word.text == "AI" || addresses(end));
         let greets = |it: &Token<'_>| it.is(Hail) || it.is(You) && goes_on(it, &[",", " are", "'re"]);
         let is_whole = name_end.is_some()
             || after.first().is_none_or(|it| it.is(Assistant) || matches!(it.text, "reading" | "working"));
@@ -278,16 +281,26 @@ impl Spot<'_> {
     }
 
     fn is_negated(&self) -> bool {
-        let lately = &self.words[self.at.saturating_sub(3)..=self.at];
+        let lately = self.around(3, 0);
         lately.rsplit(|it| it.after(COMMA | COLON) && !it.is(Not)).next().is_some_and(|clause| any(clause, Not))
     }
 
     fn ahead(&self, count: usize) -> &[Token<'_>] {
-        &self.words[self.at + 1..self.words.len().min(self.at + 1 + count)]
+        ahead(self.words, self.at, count)
     }
 
     fn behind(&self, count: usize) -> &[Token<'_>] {
-        &self.words[self.at.saturating_sub(count)..self.at]
+        behind(self.words, self.at, count)
+    }
+
+    /// The word itself, with up to this many on each side.
+    fn around(&self, before: usize, after: usize) -> &[Token<'_>] {
+        self.words.get(self.at.saturating_sub(before)..self.words.len().min(self.at + 1 + after)).unwrap_or_default()
+    }
+
+    /// The word that is `steps` further on.
+    fn on(&self, steps: usize) -> Option<Self> {
+        Some(Self { at: self.at + steps, word: self.words.get(self.at + steps)?, ..*self })
     }
 }
 

@@ -36,6 +36,7 @@ const LETTER: u16 = 1 << 13;
 const DIGIT: u16 = 1 << 14;
 const WIDE: u16 = 1 << 15;
 
+#[expect(clippy::indexing_slicing, reason = "it runs at compile time")]
 static KINDS: [u16; 256] = {
     let mut kinds = [WIDE; 256];
     let mut byte = 0;
@@ -253,7 +254,7 @@ fn is_address(value: &str, gap: u16) -> bool {
             bytes.len() >= 9 && !bytes.iter().any(|&it| it.is_ascii_lowercase() || it == b'T') && digits() >= 9;
         return follows_scheme || is_iban || is_number;
     };
-    let is_mail = || bytes[..dot].contains(&b'@') && digits() < bytes.len() / 2;
+    let is_mail = || value[..dot].contains('@') && digits() < bytes.len() / 2;
     let is_domain = matches!(
         &value[dot + 1..],
         "com" | "org" | "net" | "io" | "dev" | "app" | "co" | "ai" | "info" | "xyz" | "example" | "site"
@@ -265,6 +266,17 @@ fn is_address(value: &str, gap: u16) -> bool {
     is_domain || is_ip() || follows_scheme || value.starts_with("www.") || is_mail()
 }
 
+/// Up to `count` tokens after the one at `at`.
+pub fn ahead<'w, 't>(words: &'w [Token<'t>], at: usize, count: usize) -> &'w [Token<'t>] {
+    let rest = words.get(at + 1..).unwrap_or_default();
+    rest.get(..count).unwrap_or(rest)
+}
+
+/// Up to `count` tokens before the one at `at`.
+pub fn behind<'w, 't>(words: &'w [Token<'t>], at: usize, count: usize) -> &'w [Token<'t>] {
+    words.get(at.saturating_sub(count)..at).unwrap_or_default()
+}
+
 /// The words inside an identifier such as `sendEmail`, `get_user` or `HTTPServer`.
 pub fn words_of(identifier: &str) -> impl Iterator<Item = &str> {
     let (bytes, mut at) = (identifier.as_bytes(), 0);
@@ -273,7 +285,8 @@ pub fn words_of(identifier: &str) -> impl Iterator<Item = &str> {
         byte => byte.is_some_and(u8::is_ascii_alphabetic),
     };
     let is_small = move |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
-    let opens_word = move |at: usize| bytes[at].is_ascii_uppercase() && (is_small(at - 1) || is_small(at + 1));
+    let opens_word =
+        move |at: usize| bytes.get(at).is_some_and(u8::is_ascii_uppercase) && (is_small(at - 1) || is_small(at + 1));
     std::iter::from_fn(move || {
         let start = (at..bytes.len()).find(|&at| is_letter_at(at))?;
         at = start + 1;

@@ -3,7 +3,6 @@
 //! One tolerant reader serves all languages: `tokens` splits the text, and `evaluate` follows constants through it.
 //! `code` turns the calls that leave the script into effects, with `unlisted` for the functions that we do not know,
 //! and `nested` turns them into the tool calls of Codex.
-#![deny(clippy::indexing_slicing)]
 
 mod bindings;
 mod code;

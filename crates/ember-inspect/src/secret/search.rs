@@ -44,13 +44,13 @@ impl<'a> Search<'a> {
         // What we saw of a value's origin says more than its shape.
         for Spotted { range, known } in &mut found {
             let mut seen =
-                fingerprints.pieces_in(&text[range.clone()], false).into_iter().map(|number| &values[number]);
+                fingerprints.pieces_in(&text[range.clone()], false).into_iter().filter_map(|number| values.get(number));
             if let Some(seen) = seen.find(|seen| seen.certain || !known.certain) {
                 *known = seen.clone();
             }
         }
         let wholes = fingerprints.wholes_in(text).into_iter();
-        found.extend(wholes.map(|(range, number)| Spotted { range, known: values[number].clone() }));
+        found.extend(wholes.filter_map(|(range, number)| Some(Spotted { range, known: values.get(number)?.clone() })));
         for run in layers::runs(text) {
             let inside = self.secrets_in_run(run, depth).into_iter();
             found.extend(inside.map(|known| Spotted { range: range_in(text, run), known }));
@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
     fn secrets_in_run(&mut self, run: &str, depth: usize) -> Vec<Known> {
         let may_be_encoded = layers::may_be_encoded(run);
         let followed = self.vault.fingerprints.pieces_in(run, may_be_encoded).into_iter();
-        let mut secrets: Vec<_> = followed.map(|number| self.vault.values[number].clone()).collect();
+        let mut secrets: Vec<_> = followed.filter_map(|number| self.vault.values.get(number).cloned()).collect();
         secrets.extend(is_card_number(run).then(|| Known::new("a card number", true, &["stripe"])));
         for decoded in if may_be_encoded { layers::decoded(run) } else { Vec::new() } {
             if depth >= MAX_ENCODINGS || decoded.len() > self.bytes_left {

@@ -21,7 +21,7 @@ pub(super) fn secrets(text: &str) -> Vec<Spotted> {
     for (at, field) in fields.iter().enumerate() {
         found.extend(tokens_in_url(text, field));
         if let Some(mut spotted) = value_of(text, field) {
-            spotted.known.owners.extend(neighbours.hosts_beside(at));
+            spotted.known.owners.extend(neighbours.hosts_beside(at, field.name));
             found.push(spotted);
         }
     }
@@ -123,8 +123,7 @@ impl<'a> Neighbours<'a> {
     }
 
     /// `SHOP_URL` for `SHOP_API_KEY`. Failing that, the next line's `API_URL`, unless that has a key of its own.
-    fn hosts_beside(&self, at: usize) -> Vec<String> {
-        let name = self.fields[at].name;
+    fn hosts_beside(&self, at: usize, name: &str) -> Vec<String> {
         let own = subject(name);
         let namesakes = self.hosts_by_subject.get(&own).map_or(&[][..], Vec::as_slice);
         if !namesakes.is_empty() || service_named(name).is_some() || !has_word(name, &["key", "token"]) {
@@ -134,7 +133,7 @@ impl<'a> Neighbours<'a> {
             let theirs = subject(field.name);
             (own.is_empty() || theirs.is_empty()) && !self.subjects_with_secret.contains(&theirs)
         };
-        self.fields[at.saturating_sub(1)..].iter().take(3).filter(is_free).filter_map(host_in).collect()
+        self.fields.iter().skip(at.saturating_sub(1)).take(3).filter(is_free).filter_map(host_in).collect()
     }
 }
 

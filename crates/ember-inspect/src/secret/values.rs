@@ -28,8 +28,8 @@ pub fn looks_random(value: &str) -> bool {
 
 fn switches(value: &str) -> usize {
     let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let pairs = value.as_bytes().windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
-    pairs.filter(|pair| kind(pair[0]) != kind(pair[1])).count()
+    let pairs = value.as_bytes().array_windows().filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    pairs.filter(|&&[first, second]| kind(first) != kind(second)).count()
 }
 
 /// What a generator of keys gives, and no identifier, hash or UUID does: both cases, in no order.
@@ -134,6 +134,6 @@ pub(super) fn is_card_number(run: &str) -> bool {
     let sum: u32 = digits.iter().enumerate().map(|(at, digit)| digit << (at % 2)).map(|it| it / 10 + it % 10).sum();
     // The numbers that payment services hand out for testing are made to be remembered, so they repeat themselves.
     let different_pairs = digits.windows(2).collect::<std::collections::HashSet<_>>().len();
-    let is_sample = different_pairs <= 10 || digits.windows(5).any(|five| five.iter().all(|digit| *digit == five[0]));
+    let is_sample = different_pairs <= 10 || digits.chunk_by(u32::eq).any(|same| same.len() >= 5);
     digits.len() == 16 && sum.is_multiple_of(10) && !is_sample
 }

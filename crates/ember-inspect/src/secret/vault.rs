@@ -80,7 +80,7 @@ impl Vault {
 
     fn entries(&self, text: &str, found: Vec<Spotted>, seen_at: Option<NodeId>) -> Vec<Entry> {
         let entry = |Spotted { range, known }| {
-            let is_settled = |number: usize| self.values[number].certain || !known.certain;
+            let is_settled = |number: usize| self.values.get(number).is_some_and(|it| it.certain) || !known.certain;
             let fingerprints = self.fingerprints.of(&text[range], is_settled);
             (!fingerprints.is_empty()).then_some(Entry::Value(fingerprints, Known { seen_at, ..known }))
         };

@@ -4,7 +4,6 @@
 //! `builtins`) and follows each `value` through pipes, variables and `files`. What a program does with its arguments
 //! is data: `table` looks it up, `notations` unpacks odd argument formats, and `programs` turns it into effects.
 //! `unlisted` has the rule for words that the table does not explain, and `tasks` reads a project's own scripts.
-#![deny(clippy::indexing_slicing)]
 
 pub(crate) mod addresses;
 mod builtins;

@@ -1,5 +1,4 @@
 //! What a path is to the user: their workspace, scratch space, or one of the places in `data/paths.txt`.
-#![deny(clippy::indexing_slicing)]
 
 mod patterns;
 
