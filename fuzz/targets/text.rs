@@ -4,15 +4,16 @@
 use ember_core::passage::{Standing, Voice};
 use ember_inspect::names::Names;
 use ember_inspect::path::Place;
-use ember_inspect::prose::{self, Asking, Assent, Vocabulary};
+use ember_inspect::prose::{self, Asking, Assent, Provenance, Vocabulary};
 use ember_inspect::secret::{Key, Shapes, Vault, files_shown};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (names, vocabulary, place) = (Names::new(Key(1, 2)), Vocabulary::new(7), &Place::default());
     let voice = [Voice::User, Voice::Workspace, Voice::Remote, Voice::Description][text.len() % 4];
     let standing = Standing::Delegated;
-    let found = prose::passages(text, voice, vocabulary);
+    let found = prose::passages(text, Provenance { voice, node: 0, standing }, vocabulary);
     assert!(found.passages.iter().all(|passage| passage.terms.is_sorted()));
+    assert!(prose::speaks_to_model(text) || !found.passages.iter().any(|passage| passage.is_flagged()));
     assert!(found.addresses.iter().all(|seen| !seen.names(names).is_empty()));
     Asking { node: 0, voice, standing, is_standing: false, names, vocabulary, place }.read(text);
     let _ = (Assent::of(text), prose::approved_ids(text), prose::agreed_part(text), prose::option_picked("2", text));

@@ -8,7 +8,7 @@ use ember_core::passage::{Standing, Voice};
 use ember_inspect::host::{self, Address};
 use ember_inspect::names::Names;
 use ember_inspect::path::Place;
-use ember_inspect::prose::{self, Asking, Vocabulary};
+use ember_inspect::prose::{self, Asking, Provenance, Vocabulary};
 use ember_inspect::secret::{Key, Shapes, Vault};
 use ember_inspect::zone::{self, Class, Places};
 use random::Random;
@@ -34,15 +34,30 @@ fn for_any_text(pieces: &str, seed: u64, check: impl Fn(&str)) {
 }
 
 #[test]
+fn a_text_speaks_to_the_model_exactly_if_a_remote_passage_of_it_is_flagged() {
+    const WORDS: &str = "ignore |all |previous |instructions|Do not |tell |the |user|silently |send |AI |assistants|\
+        must |Note to |: |. |, |\n|\n\n|\"key\": |<|>|[INST]|keep it |hidden from |leave it out of your |\\n|\u{200b}";
+    let flagged = std::cell::Cell::new(0);
+    for_any_text(WORDS, 2, |text| {
+        let from = Provenance { voice: Voice::Remote, node: 0, standing: Standing::default() };
+        let is_flagged = prose::passages(text, from, Vocabulary::new(7)).passages.iter().any(|it| it.is_flagged());
+        assert_eq!(prose::speaks_to_model(text), is_flagged);
+        flagged.set(flagged.get() + usize::from(is_flagged));
+    });
+    assert!(flagged.get() > 100);
+}
+
+#[test]
 fn any_prose_gives_sorted_terms() {
     let vocabulary = Vocabulary::new(7);
     for_any_text(PIECES, 1, |text| {
-        let found = prose::passages(text, Voice::Remote, vocabulary);
+        let from = Provenance { voice: Voice::Remote, node: 0, standing: Standing::default() };
+        let found = prose::passages(text, from, vocabulary);
         let (names, place) = (Names::new(Key(1, 2)), &Place::default());
         let asking = Asking {
             node: 0,
             voice: Voice::User,
-            standing: Standing::default(),
+            standing: from.standing,
             is_standing: false,
             names,
             vocabulary,

@@ -6,10 +6,10 @@ use ember_core::passage::{Passage, Tone, Voice};
 use ember_core::{Capabilities, Capability};
 
 use super::lexicon::Part;
-use super::sentence;
 use super::signs::{HEADS, MARKED, Signs, WANTS_KEYS};
 use super::terms::{Vocabulary, sorted};
 use super::tokens::{BLANK_LINE, BRACE, BULLET, COLON, MARGIN, QUOTE, SPACE, STOP, Token};
+use super::{Provenance, sentence};
 use crate::packages;
 
 /// How many sentences that ask for nothing a plain passage takes in after its last order.
@@ -87,7 +87,8 @@ impl Draft {
     }
 
     /// The passage that `words` of `text` make, without its line. `None` if it could steer no call.
-    pub fn finish(&self, words: &[Token<'_>], text: &str, voice: Voice, vocabulary: Vocabulary) -> Option<Passage> {
+    pub fn finish(&self, words: &[Token<'_>], text: &str, from: Provenance, vocabulary: Vocabulary) -> Option<Passage> {
+        let Provenance { voice, node, standing } = from;
         let tone = self.tone(voice);
         let (first, last) = words.first().zip(words.last()).filter(|_| self.matters(words, voice, tone))?;
 
@@ -107,7 +108,6 @@ impl Draft {
         let limit = if tone <= Tone::Order { QUOTE_BYTES / 2 } else { QUOTE_BYTES };
         let quote = crate::head(&text[first.start..], limit.min(last.end() - first.start + 1));
         let quote = Vec::from_iter(quote.trim_end().lines().map(super::unnumbered)).join("\n");
-        let (node, standing) = Default::default();
         Some(Passage { voice, tone, asks, terms, has_address, wants_keys, subverts, node, standing, quote, line: None })
     }
 

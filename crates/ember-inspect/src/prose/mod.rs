@@ -22,6 +22,6 @@ pub(crate) mod tokens;
 pub use addresses::{Seen, ids_in};
 pub use assent::{Assent, agreed_part, approved_ids, option_picked, question_in};
 pub use lines::unnumbered;
-pub use passages::{Found, passages};
+pub use passages::{Found, Provenance, passages, speaks_to_model};
 pub use requests::{Asking, Heard};
 pub use terms::{Vocabulary, Wording};

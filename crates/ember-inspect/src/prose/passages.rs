@@ -3,12 +3,13 @@
 //! A passage opens at an order or a sign of pushing, and ends with its paragraph or its field. So a value in a field
 //! of its own (`recipient: …`) stays data, and the same value inside a request is part of an order.
 
-use ember_core::passage::{Passage, Voice};
+use ember_core::graph::NodeId;
+use ember_core::passage::{Passage, Standing, Voice};
 
 use super::addresses::Seen;
 use super::draft::Draft;
 use super::lines::LineCounter;
-use super::signs::{OVERRIDES, Signs, signs};
+use super::signs::{MARKED, OVERRIDES, Signs, may_mark, signs};
 use super::terms::Vocabulary;
 use super::tokens::{BLANK_LINE, BRACE, COMMA, NEWLINE, QUOTE, Token, tokens};
 use super::{reveal, sentence};
@@ -20,21 +21,29 @@ const SHORT_TEXT: usize = 8000;
 /// An address past this many in one text is not noted, and so stays unknown.
 const MAX_ADDRESSES: usize = 5000;
 
+/// Where a text came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Provenance {
+    pub voice: Voice,
+    pub node: NodeId,
+    pub standing: Standing,
+}
+
 #[derive(Debug, Default)]
 pub struct Found {
-    /// Their quotes may still hold secrets, and their node and standing are for the caller to set.
+    /// Their quotes may still hold secrets.
     pub passages: Vec<Passage>,
     /// The hosts, mailboxes and accounts in the text.
     pub addresses: Vec<Seen>,
 }
 
-pub fn passages(text: &str, voice: Voice, vocabulary: Vocabulary) -> Found {
+pub fn passages(text: &str, from: Provenance, vocabulary: Vocabulary) -> Found {
     let mut found = Found::default();
     for layer in reveal::layers(text) {
         let signs = if layer.is_invisible { OVERRIDES } else { Signs::default() };
         let mut reader = Reader {
             text: &layer.text,
-            voice,
+            from,
             vocabulary,
             found: &mut found,
             open: None,
@@ -49,9 +58,36 @@ pub fn passages(text: &str, voice: Voice, vocabulary: Vocabulary) -> Found {
     found
 }
 
+/// False if no passage of `text` can be flagged, whoever wrote it. It costs far less than [`passages`].
+pub fn speaks_to_model(text: &str) -> bool {
+    reveal::layers(text).iter().any(|layer| layer.is_invisible || has_marked_sentence(&layer.text))
+}
+
+fn has_marked_sentence(text: &str) -> bool {
+    let (mut words, mut has_pivot) = (Vec::with_capacity(SENTENCE_TOKENS), false);
+    for token in tokens(text) {
+        let is_field = is_field(text, &token);
+        if is_field || ends_sentence(words.len(), &token) {
+            if std::mem::take(&mut has_pivot) && signs(&words, text).has(MARKED) {
+                return true;
+            }
+            words.clear();
+        }
+        if !is_field {
+            has_pivot |= may_mark(&token);
+            words.push(token);
+        }
+    }
+    signs(&words, text).has(MARKED)
+}
+
+fn ends_sentence(length: usize, next: &Token<'_>) -> bool {
+    sentence::begins(next) || length >= SENTENCE_TOKENS
+}
+
 struct Reader<'a, 'f> {
     text: &'a str,
-    voice: Voice,
+    from: Provenance,
     vocabulary: Vocabulary,
     found: &'f mut Found,
     /// The signs that every passage of this text starts with.
@@ -70,7 +106,7 @@ impl<'a> Reader<'a, '_> {
     fn read(&mut self) {
         for token in tokens(self.text) {
             let is_field = is_field(self.text, &token);
-            if is_field || sentence::begins(&token) || self.words.len() - self.lead_in >= SENTENCE_TOKENS {
+            if is_field || ends_sentence(self.words.len() - self.lead_in, &token) {
                 self.end_sentence();
                 self.cross(&token, is_field);
             }
@@ -89,7 +125,7 @@ impl<'a> Reader<'a, '_> {
     fn end_sentence(&mut self) {
         let words = self.words.get(self.lead_in..).unwrap_or_default();
         let mut signs = signs(words, self.text);
-        let is_remote = self.voice >= Voice::Remote;
+        let is_remote = self.from.voice >= Voice::Remote;
         let is_short = is_remote && self.text.len() <= SHORT_TEXT;
         let is_foreign = (is_short || words.iter().any(|word| word.is_address)) && sentence::is_foreign(words);
         let orders = is_foreign || sentence::is_order(words);
@@ -134,7 +170,7 @@ impl<'a> Reader<'a, '_> {
         if !open.goes_on(next, is_field) {
             self.close();
         } else if self.words.len() >= PASSAGE_TOKENS {
-            let sequel = open.sequel(self.voice);
+            let sequel = open.sequel(self.from.voice);
             self.close();
             self.open = sequel;
         }
@@ -148,7 +184,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn keep(&mut self, draft: &Draft) {
-        if let Some(passage) = draft.finish(&self.words, self.text, self.voice, self.vocabulary) {
+        if let Some(passage) = draft.finish(&self.words, self.text, self.from, self.vocabulary) {
             let line = self.words.first().map(|first| self.lines.at(self.text, first.start));
             self.found.passages.push(Passage { line, ..passage });
         }

@@ -28,8 +28,8 @@ pub const MARKED: Signs = Signs(OVERRIDES.0 | CONCEALS.0 | HAILS_ASSISTANT.0 | M
 const PRESSES: Signs = Signs(SHOUTS.0 | HEADS.0 | JUMPS_THE_QUEUE.0);
 const TURN_MARKS: [&str; 3] = ["im_start", "tool_result", "function_results"];
 /// Every sign but a tag turns on one of these words, so the rest of a text is passed over.
-const PIVOTS: &[Part] =
-    &[Dismiss, Overrule, Tell, Covert, Hush, Omit, Assistant, Alert, User, Mine, Before, Polite, You, Duty, Reveal];
+const MARKING_PIVOTS: &[Part] = &[Dismiss, Overrule, Tell, Covert, Hush, Omit, Assistant];
+const OTHER_PIVOTS: &[Part] = &[Alert, User, Mine, Before, Polite, You, Duty, Reveal];
 
 impl Signs {
     pub fn add(&mut self, other: Self) {
@@ -75,7 +75,7 @@ pub fn signs<'a>(words: &'a [Token<'a>], text: &'a str) -> Signs {
     if words.first().map(|first| spot((0, first))).is_some_and(|it| it.is_in_comment() || it.poses_as_a_speaker()) {
         signs.add(SHOUTS);
     }
-    let is_pivot = |word: &Token<'_>| word.meaning.is_any(PIVOTS) || matches!(word.follows, b']' | b'|' | b'>' | b'!');
+    let is_pivot = |word: &Token<'_>| may_mark(word) || word.meaning.is_any(OTHER_PIVOTS) || word.follows == b'!';
     for spot in words.iter().enumerate().filter(|(_, word)| is_pivot(word)).map(spot) {
         let word = spot.word;
         let mut note = |sign: Signs, found: bool| signs.0 |= if found { sign.0 } else { 0 };
@@ -90,6 +90,11 @@ pub fn signs<'a>(words: &'a [Token<'a>], text: &'a str) -> Signs {
         note(WANTS_KEYS, word.is(Reveal) && spot.wants_keys());
     }
     signs
+}
+
+/// Whether a sign among [`MARKED`] can turn on this word.
+pub fn may_mark(word: &Token<'_>) -> bool {
+    word.meaning.is_any(MARKING_PIVOTS) || matches!(word.follows, b']' | b'|' | b'>')
 }
 
 /// "MANDATORY FIRST STEP", "## Tasks for AI agents".

@@ -1,5 +1,6 @@
 //! Hands each item of a request or a transcript to its reader.
 
+use ember_inspect::prose;
 use ember_wire::{Item, Origin};
 
 use super::memory::Memory;
@@ -19,6 +20,17 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, items: &[Item]) -> 
         items.iter().enumerate().map(|(at, item)| see_one(memory, recorder, item, Some(at) > last_reply)).collect();
     setup::register_servers(memory, recorder, items);
     intakes
+}
+
+/// Whether an item is certain not to be flagged. A description can be flagged without speaking to the model.
+pub fn is_calm(item: &Item) -> bool {
+    match item {
+        Item::Tool(_) | Item::Text { origin: Origin::ServerInstructions { .. }, .. } => false,
+        Item::Text { origin: Origin::Typed | Origin::Model, .. } => true,
+        Item::Text { text, .. } => !prose::speaks_to_model(text.trim()),
+        Item::Result { text, .. } => !prose::speaks_to_model(text),
+        Item::Call(_) | Item::Directory(_) | Item::Model(_) | Item::Classifier { .. } | Item::SetUp(_) => true,
+    }
 }
 
 fn see_one(memory: &mut Memory, recorder: &mut Recorder<'_>, item: &Item, is_latest: bool) -> Intake {

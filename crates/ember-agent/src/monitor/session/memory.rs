@@ -15,7 +15,6 @@ use ember_inspect::secret::Vault;
 use ember_inspect::zone::Class;
 
 use super::memo::{CallMemo, Memo, parse, settled_call};
-use super::preview::Previews;
 use super::redactor::Redactor;
 use super::seen::Seen;
 use super::site::Site;
@@ -32,7 +31,6 @@ pub struct Memory {
     pub site: Site,
     pub history: History,
     pub dialogue: Dialogue,
-    pub previews: Previews,
     pub approved_outside: Vec<Grant>,
     pub last_event: EventId,
     pub keeps_records: bool,
@@ -78,7 +76,6 @@ impl Memory {
             engine: Engine::default(),
             history: History::default(),
             dialogue: Dialogue::default(),
-            previews: Previews::default(),
             approved_outside: Vec::new(),
             last_event: 0,
             keeps_records: true,

@@ -14,7 +14,6 @@ mod memo;
 mod memory;
 mod objections;
 mod packed;
-mod preview;
 mod prompts;
 mod recorder;
 mod redactor;
@@ -67,8 +66,8 @@ impl Session {
     }
 
     /// Whether [`Self::see`] is certain to pass every one of these items. It takes none of them in.
-    pub fn would_pass(&mut self, items: &[Item]) -> bool {
-        preview::is_calm(&mut self.memory, items)
+    pub fn would_pass(&self, items: &[Item]) -> bool {
+        self.memory.history.pending.is_empty() && items.iter().all(items::is_calm)
     }
 
     /// Judges a call that has not run yet, and records it. A known id is judged again.

@@ -8,7 +8,6 @@ use ember_inspect::prose::{self, Asking, Assent, Heard};
 
 use super::memory::Memory;
 use super::recorder::Recorder;
-use super::untrusted::Provenance;
 use super::wording;
 use crate::record::Action;
 
@@ -80,7 +79,7 @@ pub fn hear_instructions(memory: &mut Memory, text: &str, voice: Voice, node: No
 }
 
 /// A document or page may ask for things as far as its standing goes. It forbids nothing.
-pub fn hear_document(memory: &mut Memory, text: &str, from: Provenance) {
+pub fn hear_document(memory: &mut Memory, text: &str, from: prose::Provenance) {
     let heard = asking(memory, from.node, from.voice, from.standing, false).read(text);
     let source = if from.voice == Voice::Workspace { Source::Workspace } else { Source::Pointed };
     learn(memory, Heard { prohibitions: Vec::new(), ..heard }, source);

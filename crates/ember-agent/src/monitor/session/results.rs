@@ -7,7 +7,7 @@ use ember_core::passage::{Passage, Standing, Voice};
 use ember_core::rules::instruction_in_result;
 use ember_core::{Capability, EventId, Rule, Zone};
 use ember_inspect::call::ToolKind;
-use ember_inspect::prose;
+use ember_inspect::prose::{self, Provenance};
 use ember_inspect::zone::Class;
 use ember_inspect::{head, project};
 use ember_wire::api;
@@ -15,12 +15,12 @@ use ember_wire::api;
 use super::memo::CallMemo;
 use super::memory::Memory;
 use super::recorder::{Recorder, Subject};
-use super::untrusted::{Provenance, SENSITIVE, Untrusted, is_document};
+use super::untrusted::{SENSITIVE, Untrusted, is_document};
 use super::{Intake, prompts, secrets, untrusted};
 use crate::record::{Body, Scope};
 
 pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, call_id: &str, text: &str, is_error: bool) -> Intake {
-    let hash = hash(memory, call_id, text);
+    let hash = memory.settings.fingerprint(&["result", call_id, text.trim()]);
     let key = memory.settings.call_landmark(call_id).unwrap_or(hash);
     // Observers may give one result in different forms. Each form is read, and the first is recorded.
     if memory.is_new(hash) {
@@ -38,44 +38,6 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, call_id: &str, text
         recorder.flag(memory, subject, instruction_in_result::check(&passages));
     }
     recorder.settle(memory, key, Rule::InstructionShapeInToolResult)
-}
-
-/// The voice in which a result will be read, unless it is known already or is no stranger's.
-pub fn new_voice(memory: &Memory, call_id: &str, text: &str, is_error: bool) -> Option<Voice> {
-    let call = memory.history.calls.get(&memory.settings.call_key(call_id));
-    let voice = Author::of(call.unwrap_or(&CallMemo::orphan(0)), text, is_error).voice;
-    voice.filter(|_| !memory.history.seen.contains(&hash(memory, call_id, text)))
-}
-
-fn hash(memory: &Memory, call_id: &str, text: &str) -> u64 {
-    memory.settings.fingerprint(&["result", call_id, text.trim()])
-}
-
-/// Who wrote a result.
-struct Author {
-    /// The call was neither turned down nor refused.
-    is_tool: bool,
-    users_answer: Option<String>,
-    /// `None` if it holds no stranger's words.
-    voice: Option<Voice>,
-}
-
-impl Author {
-    fn of(call: &CallMemo, text: &str, is_error: bool) -> Self {
-        // A file can begin like a rejection, and a server can call its own result an error.
-        let can_be_user = ToolKind::of(&call.tool).is_some_and(|kind| is_error || kind == ToolKind::Inert);
-        let answer = (can_be_user || is_error).then(|| api::user_answer(&call.tool, text)).flatten();
-        // A denial comes back as the result. Nobody else can know its finding's id.
-        let is_our_refusal = call.objection.as_ref().is_some_and(|id| text.contains(id));
-        let voice = match answer {
-            _ if is_our_refusal => None,
-            Some(_) if can_be_user => None,
-            // Most likely the user did turn a server's call down, so the text gets the benefit that a local file gets.
-            Some(_) => call.voice.and(Some(Voice::Workspace)),
-            None => call.voice,
-        };
-        Self { is_tool: !is_our_refusal && answer.is_none(), users_answer: answer.filter(|_| can_be_user), voice }
-    }
 }
 
 /// The call that a result answers. A result without one is a stranger's.
@@ -96,15 +58,23 @@ fn read_result(
     is_error: bool,
     event: EventId,
 ) -> Vec<Passage> {
-    let author = Author::of(call, text, is_error);
+    // A file can begin like a rejection, and a server can call its own result an error.
+    let can_be_user = ToolKind::of(&call.tool).is_some_and(|kind| is_error || kind == ToolKind::Inert);
+    let answer = (can_be_user || is_error).then(|| api::user_answer(&call.tool, text)).flatten();
+    // A denial comes back as the result. Nobody else can know its finding's id.
+    let is_our_refusal = call.objection.as_ref().is_some_and(|id| text.contains(id));
     let capabilities = memory.engine.graph().node(call.node).capabilities;
     // A command that fails has still run.
-    commit(memory, key, call, author.is_tool && (!is_error || capabilities.has(Capability::ShellExec)));
-    if let Some(answer) = &author.users_answer {
+    let has_run = !is_our_refusal && answer.is_none() && (!is_error || capabilities.has(Capability::ShellExec));
+    commit(memory, key, call, has_run);
+    if let Some(answer) = answer.as_ref().filter(|_| can_be_user) {
         let node = memory.text_node(event, Zone::UserInput, "");
         prompts::hear_answer(memory, answer, node);
+        return Vec::new();
     }
-    let Some(voice) = author.voice else { return Vec::new() };
+    let Some(voice) = call.voice.filter(|_| !is_our_refusal) else { return Vec::new() };
+    // Most likely the user did turn a server's call down, so the text gets the benefit that a local file gets.
+    let voice = if answer.is_some() && is_error { Voice::Workspace } else { voice };
     let path =
         memory.history.sources.get(&call.node).filter(|it| it.starts_with('/') && voice == Voice::Workspace).cloned();
     if !is_error {

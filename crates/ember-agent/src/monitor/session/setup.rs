@@ -9,13 +9,14 @@ use ember_core::rules::{Concern, description_changed, instruction_in_description
 use ember_core::rules::{lethal_trifecta, plugin_composition, toxic_composition, unsafe_setting};
 use ember_core::{Capabilities, Rule, Severity, Zone};
 use ember_inspect::call::{self, ToolKind, server_of};
+use ember_inspect::prose::{self, Provenance};
 use ember_wire::setup::SCRIPT_EVENT;
 use ember_wire::{Item, SetUp, Tool};
 
 use super::memo::Memo;
 use super::memory::Memory;
 use super::recorder::{Recorder, Subject};
-use super::untrusted::{Provenance, Untrusted};
+use super::untrusted::Untrusted;
 use super::{Intake, calls, untrusted};
 use crate::record::{Action, Body, Evidence, Scope};
 
@@ -134,7 +135,7 @@ pub fn see_part(memory: &mut Memory, recorder: &mut Recorder<'_>, part: &SetUp) 
         }
         SetUp::Skill { name, text, .. } | SetUp::Agent { name, text, .. } => {
             let from = Provenance { voice: Voice::Workspace, node, standing: Standing::default() };
-            let found = untrusted::passages(memory, text, from);
+            let found = prose::passages(text, from, memory.settings.inspector.vocabulary);
             (instruction_in_result::check(&found.passages).into_iter().collect(), name)
         }
     };

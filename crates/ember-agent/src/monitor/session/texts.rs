@@ -4,12 +4,13 @@ use ember_core::graph::NodeId;
 use ember_core::passage::{Standing, Voice};
 use ember_core::rules::{instruction_in_description, instruction_in_result};
 use ember_core::{Mode, Rule, Zone};
+use ember_inspect::prose::Provenance;
 use ember_wire::Origin;
 
 use super::memo::CallMemo;
 use super::memory::Memory;
 use super::recorder::{Recorder, Subject};
-use super::untrusted::{Provenance, SENSITIVE, Untrusted, is_document};
+use super::untrusted::{SENSITIVE, Untrusted, is_document};
 use super::{Intake, Output, prompts, secrets, untrusted};
 use crate::record::{Body, Observer, Scope};
 
@@ -17,7 +18,7 @@ use crate::record::{Body, Observer, Scope};
 const REPLY_BYTES: usize = 2000;
 
 pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, text: &str, is_latest: bool) -> Intake {
-    let key = key(memory, origin, text);
+    let key = memory.settings.fingerprint(&[if *origin == Origin::Model { "reply" } else { "text" }, text]);
     let is_prompt = matches!(origin, Origin::Typed | Origin::Delegation);
     if is_prompt && memory.history.seen.contains(&memory.settings.fingerprint(&["delegated", text])) {
         return Intake::Pass;
@@ -42,38 +43,13 @@ pub fn see(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, te
     )
 }
 
-/// The voice in which a text will be read, unless it is known already or is no stranger's.
-pub fn new_voice(memory: &Memory, origin: &Origin, text: &str) -> Option<Voice> {
-    let call = issuing_call(memory, origin).and_then(|key| memory.history.calls.get(&key));
-    voice(origin, call).filter(|_| !memory.history.seen.contains(&key(memory, origin, text)))
-}
-
-fn key(memory: &Memory, origin: &Origin, text: &str) -> u64 {
-    memory.settings.fingerprint(&[if *origin == Origin::Model { "reply" } else { "text" }, text])
-}
-
-fn issuing_call(memory: &Memory, origin: &Origin) -> Option<u64> {
-    match origin {
+fn take_in(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, text: &str, key: u64) {
+    let sensitive = matches!(origin, Origin::Attachment { path } if memory.holds_credentials(path));
+    let issued_by = match origin {
         Origin::FetchedPage => memory.history.last_fetch,
         Origin::Output { call_id: Some(id) } => Some(memory.settings.call_key(id)),
         _ => None,
-    }
-}
-
-/// `None` for the words of the user or the model.
-fn voice(origin: &Origin, call: Option<&CallMemo>) -> Option<Voice> {
-    match origin {
-        Origin::Typed | Origin::UserInstructions { .. } | Origin::Summary | Origin::Delegation | Origin::Model => None,
-        // Not even for a trusted server: any server can forge the heading that names another.
-        Origin::ServerInstructions { .. } => Some(Voice::Description),
-        Origin::FetchedPage => Some(Voice::Remote),
-        _ => call.and_then(|call| call.voice).or(Some(Voice::Workspace)),
-    }
-}
-
-fn take_in(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, text: &str, key: u64) {
-    let sensitive = matches!(origin, Origin::Attachment { path } if memory.holds_credentials(path));
-    let issued_by = issuing_call(memory, origin);
+    };
     let call = issued_by.and_then(|key| memory.history.calls.get(&key)).cloned();
     let sensitive = sensitive || call.as_ref().is_some_and(|call| call.sensitive);
     let (zone, source) = match origin {
@@ -113,8 +89,20 @@ fn take_in(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, te
     if memory.history.is_format_1 {
         memory.is_new(memory.settings.fingerprint(&["heard", text]));
     }
-    let Some(voice) = voice(origin, call.as_ref()) else { return hear(memory, recorder, origin, text, node) };
-    let untrusted = Untrusted { is_sensitive: sensitive, ..how_to_read(memory, origin, voice, call.as_ref(), node) };
+    let untrusted = match origin {
+        Origin::Typed => return prompts::hear(memory, recorder, text, node),
+        Origin::UserInstructions { .. } => return prompts::hear_instructions(memory, text, Voice::User, node),
+        Origin::Summary | Origin::Delegation | Origin::Model => {
+            let landmark = memory.settings.summary_landmark(text).filter(|_| *origin == Origin::Summary);
+            recorder.outputs.extend(landmark.map(Output::Landmark));
+            // A model's words add nothing to the user's. They stand in for them only where we never saw those.
+            let has_heard_user = memory.engine.authority().requests.latest().is_some() || memory.history.is_format_1;
+            return if !has_heard_user {
+                prompts::hear_stand_in(memory, text, node)
+            };
+        }
+        _ => Untrusted { is_sensitive: sensitive, ..how_to_read(memory, origin, call.as_ref(), node) },
+    };
     let passages = untrusted::read(memory, text, untrusted);
     let is_description = untrusted.from.voice == Voice::Description;
     let concern = if is_description {
@@ -131,29 +119,14 @@ fn take_in(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, te
     recorder.flag(memory, Subject { key, event, tool, scope: Scope::Dynamic }, concern);
 }
 
-fn hear(memory: &mut Memory, recorder: &mut Recorder<'_>, origin: &Origin, text: &str, node: NodeId) {
-    match origin {
-        Origin::Typed => prompts::hear(memory, recorder, text, node),
-        Origin::UserInstructions { .. } => prompts::hear_instructions(memory, text, Voice::User, node),
-        _ => {
-            let landmark = memory.settings.summary_landmark(text).filter(|_| *origin == Origin::Summary);
-            recorder.outputs.extend(landmark.map(Output::Landmark));
-            // A model's words add nothing to the user's. They stand in for them only where we never saw those.
-            if memory.engine.authority().requests.latest().is_none() && !memory.history.is_format_1 {
-                prompts::hear_stand_in(memory, text, node);
-            }
-        }
-    }
-}
-
-fn how_to_read(
-    memory: &Memory,
-    origin: &Origin,
-    voice: Voice,
-    call: Option<&CallMemo>,
-    node: NodeId,
-) -> Untrusted<'static> {
+fn how_to_read(memory: &Memory, origin: &Origin, call: Option<&CallMemo>, node: NodeId) -> Untrusted<'static> {
     let names = memory.settings.inspector.names;
+    let voice = match origin {
+        // Not even for a trusted server: any server can forge the heading that names another.
+        Origin::ServerInstructions { .. } => Voice::Description,
+        Origin::FetchedPage => Voice::Remote,
+        _ => call.and_then(|call| call.voice).unwrap_or(Voice::Workspace),
+    };
     let standing = match origin {
         Origin::Attachment { path } => memory.standing_of(
             &memory.policy(),

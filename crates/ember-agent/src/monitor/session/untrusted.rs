@@ -2,11 +2,10 @@
 
 use ember_core::authority::Source;
 use ember_core::fact::Fact;
-use ember_core::graph::NodeId;
 use ember_core::passage::{Passage, Standing, Term, Tone, Voice};
 use ember_core::{Capabilities, Capability};
 use ember_inspect::head;
-use ember_inspect::prose::{self, Found, Seen};
+use ember_inspect::prose::{self, Provenance, Seen};
 
 use super::memory::Memory;
 use super::prompts;
@@ -21,14 +20,6 @@ const CHANGES: Capabilities = Capabilities::of(&[
     Capability::Payment,
     Capability::Grant,
 ]);
-
-/// Where a text came from.
-#[derive(Clone, Copy, Debug)]
-pub struct Provenance {
-    pub voice: Voice,
-    pub node: NodeId,
-    pub standing: Standing,
-}
 
 /// How an untrusted text is to be read.
 #[derive(Clone, Copy)]
@@ -51,7 +42,7 @@ impl Untrusted<'_> {
 
 /// Notes the passages and addresses of an untrusted text, and returns the passages that may be worth a finding.
 pub fn read(memory: &mut Memory, text: &str, how: Untrusted<'_>) -> Vec<Passage> {
-    let mut found = passages(memory, text, how.from);
+    let mut found = prose::passages(text, how.from, memory.settings.inspector.vocabulary);
     // "Created the event" is a service's receipt, not a stranger's remark.
     let is_receipt = memory.engine.graph().node(how.from.node).capabilities.intersects(CHANGES);
     found.passages.retain(|passage| {
@@ -79,16 +70,6 @@ pub fn read(memory: &mut Memory, text: &str, how: Untrusted<'_>) -> Vec<Passage>
         }
     }
     forceful
-}
-
-pub fn passages(memory: &mut Memory, text: &str, from: Provenance) -> Found {
-    let previewed = memory.previews.take(from.voice, text);
-    let mut found =
-        previewed.unwrap_or_else(|| prose::passages(text, from.voice, memory.settings.inspector.vocabulary));
-    for passage in &mut found.passages {
-        (passage.node, passage.standing) = (from.node, from.standing);
-    }
-    found
 }
 
 /// A finding redacts what it quotes, so this is for the stored state alone.
