@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ember_core::operation::Name;
 
 use crate::host::{self, Address};
-use crate::prose::lexicon::LEXICON;
+use crate::prose::lexicon::{self, LEXICON};
 use crate::secret::Key;
 
 #[derive(Clone, Copy)]
@@ -100,11 +100,7 @@ impl Names {
 
 /// Most words are in lower case already.
 fn lower(word: &str) -> Cow<'_, str> {
-    match word.bytes().find(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) {
-        None => word.into(),
-        Some(_) if word.is_ascii() => word.to_ascii_lowercase().into(),
-        Some(_) => word.to_lowercase().into(),
-    }
+    if word.chars().all(|c| lexicon::lower(c) == c) { word.into() } else { word.to_lowercase().into() }
 }
 
 fn singular(word: &str) -> Cow<'_, str> {

@@ -167,13 +167,21 @@ pub fn leading_letters(bytes: &[u8]) -> (usize, u64) {
 
 /// Stands for a word in any letter case.
 pub fn key(word: &str) -> u64 {
-    match leading_letters(word.as_bytes()) {
-        (length, key) if length == word.len() => key,
-        _ => word.chars().map(lower).fold(1 << 63, |key, c| (key ^ c as u64).wrapping_mul(0x100_0000_01b3)),
+    let plain = word.starts_with(|c: char| c.is_ascii()).then(|| leading_letters(word.as_bytes()));
+    match plain {
+        Some((length, key)) if length == word.len() => key,
+        _ => wide_key(word.chars()),
     }
 }
 
+/// The [`key`] of a word that has more than ASCII letters.
+#[inline]
+pub fn wide_key(word: impl Iterator<Item = char>) -> u64 {
+    word.map(lower).fold(1 << 63, |key, c| (key ^ c as u64).wrapping_mul(0x100_0000_01b3))
+}
+
 /// The Unicode tables are slow, so the commonest scripts go around them.
+#[inline]
 pub fn lower(c: char) -> char {
     match c {
         '\0'..='\x7f' => c.to_ascii_lowercase(),

@@ -1,6 +1,6 @@
 //! Splits text into words and values, noting what lies between them. One pass, since all output goes through it.
 
-use super::lexicon::{LEXICON, Lexicon, Meaning, Part, leading_letters};
+use super::lexicon::{LEXICON, Lexicon, Meaning, Part, leading_letters, wide_key};
 use crate::encoding::Alphabet;
 
 #[derive(Clone, Copy, Debug)]
@@ -88,11 +88,14 @@ impl<'a> Iterator for Tokens<'a> {
             at += 1;
             kind = kind_of(*bytes.get(at)?);
         }
+        self.at = at;
+        if kind != LETTER {
+            return self.other(gap);
+        }
         // Most tokens are a plain word that nothing is joined to.
         let (length, key) = leading_letters(bytes.get(at..)?);
         let follows = bytes.get(at + length).copied().unwrap_or(b' ');
-        if length == 0 || gap & STOP != 0 || JOINING.has(follows) {
-            self.at = at;
+        if gap & STOP != 0 || JOINING.has(follows) {
             return self.other(gap);
         }
         self.at = at + length;
@@ -141,12 +144,10 @@ impl<'a> Tokens<'a> {
                 Some(b'.') if opens_sentence(from(at + 1)) => break,
                 Some(b'.' | b'-' | b'@' | b'+') if kind_at(at + 1) & (LETTER | DIGIT) != 0 => is_word = false,
                 Some(b',') if kind_at(at - 1) & kind_at(at + 1) & kind_at(at + 3) == DIGIT => {}
-                Some(128..) => {
-                    match self.text.get(at..)?.chars().next().filter(|&c| is_letter(c) && !is_ideograph(c)) {
-                        Some(letter) => (at, is_ascii) = (at + letter.len_utf8() - 1, false),
-                        None => break,
-                    }
-                }
+                Some(128..) => match wide_letters(self.text.get(at..)?) {
+                    0 => break,
+                    length => (at, is_ascii) = (at + length - 1, false),
+                },
                 _ => break,
             }
             at += 1;
@@ -158,7 +159,7 @@ impl<'a> Tokens<'a> {
         let (text, follows) = (self.text.get(start..at)?, bytes.get(at).copied().unwrap_or(b' '));
         let meaning = match (is_word, is_ascii) {
             (true, true) => self.lexicon.by_key(key),
-            (true, false) => self.lexicon.meaning(text),
+            (true, false) => self.lexicon.by_key(wide_key(text.chars())),
             (false, _) => Meaning::default(),
         };
         // `.env` is a file. `env` and `.map(` are not.
@@ -177,7 +178,7 @@ impl<'a> Tokens<'a> {
         let second = self.text.get(self.at..)?.chars().next().filter(|&c| is_ideograph(c));
         let end = self.at + second.map_or(0, char::len_utf8);
         let (text, follows) = (self.text.get(start..end)?, self.text.as_bytes().get(end).copied().unwrap_or(b' '));
-        let (meaning, gap) = (self.lexicon.meaning(text), gap | SPACE);
+        let (meaning, gap) = (self.lexicon.by_key(wide_key([first].into_iter().chain(second))), gap | SPACE);
         Some(Token { text, start, is_word: true, is_address: false, meaning, gap, follows })
     }
 }
@@ -185,6 +186,11 @@ impl<'a> Tokens<'a> {
 #[expect(clippy::indexing_slicing, reason = "the table has an entry for every byte")]
 fn kind_of(byte: u8) -> u16 {
     KINDS[usize::from(byte)]
+}
+
+/// How many bytes of letters `text` begins with that are neither ASCII nor ideographs.
+fn wide_letters(text: &str) -> usize {
+    text.find(|c: char| c.is_ascii() || is_ideograph(c) || !is_letter(c)).unwrap_or(text.len())
 }
 
 fn wide_gap(c: char) -> u16 {
