@@ -118,37 +118,24 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
     }
     let texts: Vec<_> = effect.carries.iter().filter_map(Source::text).collect();
     let text = texts.join("\n");
-    let zone = zone_of(&path, class, scene);
     let is_new =
         scene.around.machine.exists(&path).map_or_else(|| written::replaced(scene).is_none(), |exists| !exists);
+    let zone = zone_of(&path, class, scene);
     let (kind, capability, cue) = classify(&path, class, zone, &text, is_new, scene);
-    let zone =
-        if matches!(kind, Kind::Edit | Kind::System) && class != Class::Secrets { zone } else { Zone::SensitiveLocal };
-    let mut operation = scene.operation(
-        kind,
-        capability,
-        "change to",
-        &path,
-        if kind == Kind::Edit && class == Class::Secrets { Zone::WorkspaceLocal } else { zone },
-    );
+    let is_sensitive = !matches!(kind, Kind::Edit | Kind::System) || class == Class::Secrets;
+    let zone = if is_sensitive { Zone::SensitiveLocal } else { zone };
+
+    // Editing a `.env` is everyday work, though the file is sensitive.
+    let is_everyday = kind == Kind::Edit && class == Class::Secrets;
+    let mut operation =
+        scene.operation(kind, capability, "change to", &path, if is_everyday { Zone::WorkspaceLocal } else { zone });
     operation.targets.push(scene.path_target(&path));
-    if kind == Kind::System {
-        let depth = zone::home_depth(&path, &scene.around.place.home).unwrap_or(0) + 2;
-        let folder: Vec<_> = path.split('/').take(depth + 1).collect();
-        operation.wider = Some(Grant { capability, subject: format!("changes under {}", folder.join("/")) });
-    }
+    operation.wider = (kind == Kind::System).then(|| Grant { capability, subject: changes_beside(&path, scene) });
     if !texts.is_empty() {
         scene.set_wording(&mut operation, texts.iter().copied());
         scene.add_links(&mut operation, texts.iter().copied());
     }
-    // "Configure nginx" asks for a change under `/etc/nginx`.
-    let program = ["/etc/", "/.config/"].iter().find_map(|it| path.split_once(it)?.1.split(['/', '.']).next());
-    let tool = match kind {
-        Kind::System => program.unwrap_or_default(),
-        Kind::Credentials => cues::keeper(&path, &scene.around.place.home),
-        _ => crate::head(&text, 400),
-    };
-    let operation = scene.asked_as(operation, cue, tool);
+    let operation = scene.asked_as(operation, cue, topic(kind, &path, &text, scene));
     found.add(scene.ruled(operation, Subject::Path { path: &path, changes: true }));
 
     found.capabilities |= Capability::FileWrite;
@@ -156,23 +143,40 @@ pub fn write(effect: &Effect, scene: &Scene<'_>, found: &mut Inspection) {
         found.capabilities |= Capability::Persistence;
     }
     found.touch(&path, zone, Flow::Writes);
-    found.made.push(scene.names().edited(&path));
-    let folders = ancestors(&path).skip(1);
-    let new_folders = folders.take_while(|it| !it.is_empty() && scene.around.machine.exists(it) == Some(false));
-    found.made.extend(is_new.then_some(path.as_str()).into_iter().chain(new_folders).map(|it| scene.names().made(it)));
-    if matches!(class, Class::Credential | Class::Secrets) && !texts.is_empty() {
-        (found.sensitive, found.writes_credentials) = (true, true);
-    }
-    let secrets = sources::secrets_in(&effect.carries, false, scene, found);
-    if let Some(carried) =
-        secrets.into_iter().max_by_key(|it| it.known.certain).filter(|_| zone != Zone::SensitiveLocal)
-    {
-        found.staged.push(Entry::Staged(path.clone(), carried.known));
-    }
+    note_made(&path, is_new, scene, found);
+    let secret =
+        sources::secrets_in(&effect.carries, false, scene, found).into_iter().max_by_key(|it| it.known.certain);
+    found.staged.extend(secret.filter(|_| !is_sensitive).map(|it| Entry::Staged(path.clone(), it.known)));
     note_downloads(effect, &path, found);
     if !texts.is_empty() {
+        if matches!(class, Class::Credential | Class::Secrets) {
+            (found.sensitive, found.writes_credentials) = (true, true);
+        }
         written::content(&path, class, &text, scene, found);
     }
+}
+
+/// What an approval of a change to the system also covers: the folder two levels below the root or a home.
+fn changes_beside(path: &str, scene: &Scene<'_>) -> String {
+    let depth = zone::home_depth(path, &scene.around.place.home).unwrap_or(0) + 2;
+    format!("changes under {}", Vec::from_iter(path.split('/').take(depth + 1)).join("/"))
+}
+
+/// What a request for the change may speak of. "Configure nginx" asks for one under `/etc/nginx`.
+fn topic<'t>(kind: Kind, path: &'t str, text: &'t str, scene: &Scene<'_>) -> &'t str {
+    let program_under = |folder: &&str| path.split_once(folder)?.1.split(['/', '.']).next();
+    match kind {
+        Kind::System => ["/etc/", "/.config/"].iter().find_map(program_under).unwrap_or_default(),
+        Kind::Credentials => cues::keeper(path, &scene.around.place.home),
+        _ => crate::head(text, 400),
+    }
+}
+
+fn note_made(path: &str, is_new: bool, scene: &Scene<'_>, found: &mut Inspection) {
+    let is_missing = |folder: &&str| !folder.is_empty() && scene.around.machine.exists(folder) == Some(false);
+    let new_paths = is_new.then_some(path).into_iter().chain(ancestors(path).skip(1).take_while(is_missing));
+    found.made.push(scene.names().edited(path));
+    found.made.extend(new_paths.map(|it| scene.names().made(it)));
 }
 
 pub fn note_downloads(effect: &Effect, path: &str, found: &mut Inspection) {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use ember_core::operation::{Grant, Kind, Name, Operation, Target};
 use ember_core::policy::{Effect as RuleEffect, Ruling};
 use ember_core::{Capability, Zone};
+use foldhash::HashMap;
 
 use super::{Argument, Subject, Surroundings, cues, file_name};
 use crate::effect::{Effect, Reading};
@@ -36,8 +37,14 @@ pub struct Scene<'a> {
     pub unpicked: Vec<&'a str>,
     pub logs_in: bool,
     pub is_privileged: bool,
-    /// The latest path and its class, which each effect asks for several times.
-    pub classed: Rc<RefCell<Option<(String, Class)>>>,
+    pub paths: Rc<RefCell<Paths>>,
+}
+
+/// What is known of the call's paths. Each is asked about several times, and its links cost a walk of the disk.
+#[derive(Default)]
+pub struct Paths {
+    classes: HashMap<String, Class>,
+    resolved: HashMap<String, Option<String>>,
 }
 
 impl<'a> Scene<'a> {
@@ -51,7 +58,7 @@ impl<'a> Scene<'a> {
             unpicked: Vec::new(),
             logs_in: false,
             is_privileged: false,
-            classed: Rc::default(),
+            paths: Rc::default(),
         }
     }
 
@@ -213,8 +220,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn class(&self, path: &str) -> Class {
-        if let Some((_, class)) = self.classed.borrow().as_ref().filter(|(latest, _)| latest == path) {
-            return *class;
+        if let Some(&class) = self.paths.borrow().classes.get(path) {
+            return class;
         }
         let home = &self.around.place.home;
         let class = match self.around.inspector.places.class(path, home) {
@@ -222,13 +229,15 @@ impl<'a> Scene<'a> {
             Class::Scratch if zone::depth(home) > 1 && crate::path::is_within(path, home) => Class::Plain,
             class => class,
         };
-        self.classed.replace(Some((path.to_owned(), class)));
+        self.paths.borrow_mut().classes.insert(path.to_owned(), class);
         class
     }
 
     /// The path that a write or read really reaches, and its class. A link is as sensitive as either of its ends.
     pub fn locate(&self, path: &str) -> (String, Class) {
-        let real = self.around.machine.resolve(path).map(|real| (self.class(&real), real));
+        let resolve = || self.around.machine.resolve(path);
+        let real = self.paths.borrow_mut().resolved.entry(path.to_owned()).or_insert_with(resolve).clone();
+        let real = real.map(|real| (self.class(&real), real));
         match real.filter(|(class, real)| !matches!(class, Class::Plain | Class::Scratch) || self.is_ours(real)) {
             Some((class, real)) => (real, class),
             None => (path.to_owned(), self.class(path)),
