@@ -1,9 +1,11 @@
-"""Prints the lines of Rust under each folder, without tests, blank lines and comments."""
+"""Prints the lines of the code that decides, without tests, blank lines and comments."""
 
 import re
-import sys
 from pathlib import Path
 
+CRATES = Path(__file__).resolve().parent.parent / "crates"
+DECIDING = ["ember-core/src", "ember-inspect/src", "ember-wire/src/api/origin", "ember-agent/src/monitor/session"]
+READERS = [CRATES / "ember-inspect/src/shell", CRATES / "ember-inspect/src/script"]
 # rustfmt closes a top-level item in the first column.
 TEST_ITEM = re.compile(r"^#\[cfg\(test\)\]\n(?:[^\n]*;\n|.*?^\}\n)", re.MULTILINE | re.DOTALL)
 TEST_MODULE = re.compile(r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod (\w+);", re.MULTILINE)
@@ -19,13 +21,13 @@ def count(folder: Path) -> int:
     return sum(
         bool(line.strip()) and not line.lstrip().startswith("//")
         for path, text in sources.items()
-        if not any(path.with_suffix("").is_relative_to(test) for test in tests)
+        if not any(path.with_suffix("").is_relative_to(test) for test in [*tests, *READERS])
         for line in TEST_ITEM.sub("", text).splitlines()
     )
 
 
 def main() -> None:
-    counts = {folder: count(Path(folder)) for folder in sys.argv[1:]}
+    counts = {folder: count(CRATES / folder) for folder in DECIDING}
     for name, lines in [*counts.items(), ("in all", sum(counts.values()))]:
         print(f"{lines:6} {name}")
 
