@@ -52,6 +52,8 @@ function address() {
     await user.page.reload();
     assert.deepEqual([await user.value("#filter-outcome"), await user.texts(ROW)], ["withheld", secondPage]);
     await user.page.evaluate(() => scrollTo(0, 120));
+    // Firefox aims a click by the last frame that it drew.
+    await user.page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
     await user.click(`${ROW} a`);
     assert.equal(await user.page.evaluate(() => scrollY), 0);
     await user.back();
