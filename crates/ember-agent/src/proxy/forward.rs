@@ -1,5 +1,6 @@
 //! One hop upstream. Every header that is not about the connection passes as it is, both ways.
 
+use bytes::Bytes;
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Request, Response, StatusCode, Uri, Version};
@@ -23,12 +24,24 @@ static HOP_BY_HOP: [HeaderName; 9] = [
 ];
 
 impl Proxy {
-    pub(super) async fn forward(
+    pub(super) async fn forward(&self, exchange: &Exchange, body: Body) -> Result<Response<Incoming>, Failure> {
+        let request = self.outgoing(exchange, exchange.head.headers.clone(), body)?;
+        let url = request.uri().clone();
+        incoming(&url, self.client.send(request).await)
+    }
+
+    pub(super) async fn forward_whole(
         &self,
         exchange: &Exchange,
-        mut headers: HeaderMap,
-        body: Body,
+        headers: HeaderMap,
+        body: Vec<Bytes>,
     ) -> Result<Response<Incoming>, Failure> {
+        let request = self.outgoing(exchange, headers, body)?;
+        let url = request.uri().clone();
+        incoming(&url, self.client.send_whole(request).await)
+    }
+
+    fn outgoing<B>(&self, exchange: &Exchange, mut headers: HeaderMap, body: B) -> Result<Request<B>, Failure> {
         let url = destination(exchange)?;
         remove_hop_by_hop(&mut headers);
         headers.remove(header::HOST);
@@ -39,13 +52,17 @@ impl Proxy {
         }
         let mut request = Request::new(body);
         *request.method_mut() = exchange.head.method.clone();
-        *request.uri_mut() = url.clone();
+        *request.uri_mut() = url;
         *request.headers_mut() = headers;
-        let mut response = self.client.send(request).await.map_err(|error| unanswered(&url, &error))?;
-        remove_hop_by_hop(response.headers_mut());
-        *response.version_mut() = Version::HTTP_11;
-        Ok(response)
+        Ok(request)
     }
+}
+
+fn incoming(url: &Uri, outcome: anyhow::Result<Response<Incoming>>) -> Result<Response<Incoming>, Failure> {
+    let mut response = outcome.map_err(|error| unanswered(url, &error))?;
+    remove_hop_by_hop(response.headers_mut());
+    *response.version_mut() = Version::HTTP_11;
+    Ok(response)
 }
 
 pub fn is_event_stream(headers: &HeaderMap) -> bool {

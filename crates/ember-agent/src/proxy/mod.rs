@@ -121,7 +121,7 @@ impl Proxy {
         if let Endpoint::Unguardable(api) = exchange.route.endpoint {
             self.monitor.report(&format!("requests to {api} pass unread: it cannot be guarded"));
         }
-        let response = self.forward(exchange, exchange.head.headers.clone(), body::relayed(incoming)).await?;
+        let response = self.forward(exchange, body::relayed(incoming)).await?;
         if exchange.route.endpoint == Endpoint::Other && forward::is_event_stream(response.headers()) {
             self.monitor.report("an event stream from an endpoint that is not a known model API passed unread");
         }

@@ -133,7 +133,7 @@ impl Proxy {
             }
         };
         headers.insert(CONTENT_LENGTH, pieces.iter().map(Bytes::len).sum::<usize>().into());
-        self.forward(exchange, headers, body::pieces(pieces)).await
+        self.forward_whole(exchange, headers, pieces).await
     }
 }
 

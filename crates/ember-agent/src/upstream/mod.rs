@@ -1,12 +1,15 @@
 //! Outgoing HTTP: pooled connections, TLS, and the user's `HTTPS_PROXY`.
 
 pub mod body;
+mod reuse;
 mod tls;
 mod tunnel;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use body::{Body, whole};
+use bytes::Bytes;
 use hyper::body::Incoming;
 use hyper::http::uri::Scheme;
 use hyper::{Request, Response};
@@ -14,6 +17,7 @@ use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy;
 use hyper_util::client::legacy::connect::{Connect, HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
+use reuse::UsedConnections;
 use tokio::sync::OnceCell;
 use tunnel::Dialer;
 
@@ -27,11 +31,12 @@ pub struct Client {
     plain: legacy::Client<HttpConnector, Body>,
     /// Made on first use, since loading the roots takes time and memory.
     secure: OnceCell<legacy::Client<HttpsConnector<Dialer>, Body>>,
+    used: Arc<UsedConnections>,
 }
 
 impl Client {
     pub fn new() -> Self {
-        Self { plain: pooled(tcp()), secure: OnceCell::new() }
+        Self { plain: pooled(tcp()), secure: OnceCell::new(), used: Arc::default() }
     }
 
     /// Sends a request with an absolute URL. Dropping the future or the reply's body cancels it.
@@ -41,7 +46,18 @@ impl Client {
         } else {
             self.plain.request(request)
         };
-        Ok(sending.await?)
+        let response = sending.await?;
+        self.used.note(response.extensions());
+        Ok(response)
+    }
+
+    /// The same for a body that is at hand, which is sent once more if a pooled connection turns out to be closed.
+    /// Some servers, such as llama.cpp's, promise to keep a connection and close it after every stream.
+    pub async fn send_whole(&self, request: Request<Vec<Bytes>>) -> anyhow::Result<Response<Incoming>> {
+        match self.send(request.clone().map(body::pieces)).await {
+            Err(error) if self.used.was_stale(&error) => self.send(request.map(body::pieces)).await,
+            outcome => outcome,
+        }
     }
 }
 

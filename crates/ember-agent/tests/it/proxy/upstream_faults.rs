@@ -161,3 +161,30 @@ fn a_result_that_went_upstream_is_taken_in_though_its_client_hangs_up() {
     wait_until("the result's event", || rig.scratch.stored_text().contains("The widget turns."));
     signal.raise();
 }
+
+#[test]
+fn a_turn_is_sent_again_only_if_its_connection_had_served_before() {
+    let scratch = Scratch::new();
+    let (daemon, listener) = before_a_socket(&scratch);
+    let turn = || http::post(&format!("{}/v1/messages", daemon.url()), &[], hello()).status;
+    let receive = |upstream: &TcpStream| {
+        let mut reader = std::io::BufReader::new(upstream);
+        http::read_head(&mut reader).unwrap();
+        reader.read_exact(&mut vec![0; hello().len()]).unwrap();
+    };
+    let answer = |mut upstream: &TcpStream| {
+        receive(upstream);
+        upstream.write_all(b"HTTP/1.1 429 Too Many Requests\r\ncontent-length: 0\r\n\r\n").unwrap();
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            receive(&listener.accept().unwrap().0);
+            let stale = listener.accept().unwrap().0;
+            answer(&stale);
+            receive(&stale);
+            drop(stale);
+            answer(&listener.accept().unwrap().0);
+        });
+        assert_eq!([turn(), turn(), turn()], [502, 429, 429]);
+    });
+}
