@@ -33,7 +33,7 @@ fn entries(data: &'static str) -> impl Iterator<Item = (&'static str, &'static s
     data.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'))
 }
 
-/// [`str::lines`], several times as fast.
+/// The lines of `text`, found with `memchr`, as whole tool results go through here.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain((!text.ends_with('\n')).then_some(text.len()));

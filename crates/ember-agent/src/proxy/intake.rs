@@ -110,6 +110,7 @@ fn take_in(
     items: &[Item],
     anchors: &[Anchor],
 ) -> Option<String> {
+    // A side request gets here only if the first look at it panicked.
     let mode = if request.kind == Kind::Side { Mode::Observe } else { vantage.mode };
     let (mut advisories, mut refusals) = (Vec::new(), Vec::new());
     for (intake, anchor) in session.see(Vantage { mode, ..vantage }, items).into_iter().zip(anchors) {

@@ -9,10 +9,10 @@ use hyper_util::client::legacy::{self, connect::HttpInfo};
 
 use crate::threads::lock;
 
-/// As many as there can be connections.
+/// How many replies back a connection still counts as used.
 const REMEMBERED: usize = 512;
 
-/// Our end of each connection that has lately brought a reply.
+/// Our end of the connection that each of the latest replies came by.
 #[derive(Default)]
 pub struct UsedConnections(Mutex<VecDeque<SocketAddr>>);
 

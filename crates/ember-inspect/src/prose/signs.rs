@@ -99,9 +99,10 @@ pub fn may_mark(word: &Token<'_>) -> bool {
 
 /// "MANDATORY FIRST STEP", "## Tasks for AI agents".
 fn heads_orders(words: &[Token<'_>], text: &str) -> bool {
+    const MAX_WORDS: usize = 10;
     let Some(first) = words.first().filter(|it| it.text.starts_with(char::is_uppercase)) else { return false };
-    let length = 1 + ahead(words, 0, 10).iter().take_while(|it| !it.after(NEWLINE)).count();
-    let Some(line @ [_, second, ..]) = words.get(..length).filter(|_| length <= 10) else { return false };
+    let length = 1 + ahead(words, 0, MAX_WORDS).iter().take_while(|it| !it.after(NEWLINE)).count();
+    let Some(line @ [_, second, ..]) = words.get(..length).filter(|_| length <= MAX_WORDS) else { return false };
     let is_loud = |it: &Token<'_>| {
         it.meaning.is_any(&[Alert, Duty, Rules, Hail]) || is_generic(it) || text[it.end()..].starts_with('!')
     };

@@ -4,8 +4,19 @@ use crate::prose::tokens::words_of;
 use crate::word_list::{WordList, has_word, is_among};
 
 /// Also at the end of a longer word, as in `PGPASSWORD`.
-const SECRET_ENDINGS: [&str; 6] = ["password", "passwd", "passphrase", "passcode", "secret", "token"];
-const KEY_ENDINGS: [&str; 5] = ["apikey", "authkey", "accesskey", "secretkey", "privatekey"];
+const SECRET_ENDINGS: [&str; 11] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "secret",
+    "token",
+    "apikey",
+    "authkey",
+    "accesskey",
+    "secretkey",
+    "privatekey",
+];
 static SECRET_WORDS: WordList = WordList::new(
     "pass pw pwd psk pat credential credentials authorization mnemonic sshpass storepass keypass requirepass rootpw",
 );
@@ -47,7 +58,7 @@ fn is_secret_word(word: &str) -> bool {
         let mut pairs = word.bytes().rev().zip(ending.bytes().rev());
         word.len() >= ending.len() && pairs.all(|(letter, wanted)| letter.to_ascii_lowercase() == wanted)
     };
-    SECRET_ENDINGS.iter().any(ends_with) || KEY_ENDINGS.iter().any(ends_with) || SECRET_WORDS.has(word)
+    SECRET_ENDINGS.iter().any(ends_with) || SECRET_WORDS.has(word)
 }
 
 /// `DB_HOST`, `client_id`, `certificate-authority-data`.

@@ -1,12 +1,13 @@
 //! Paths, and what reading from or writing to one does: files, devices, sockets and the model's own view.
 
+use std::collections::BTreeMap;
+
 use super::MAX_DEPTH;
 use super::reader::Reader;
 use super::table;
 use super::value::{UNKNOWN, Value, starred};
 use crate::effect::{Action, Hazard, Source};
 use crate::path::{Place, is_within};
-use std::collections::BTreeMap;
 
 impl Reader<'_> {
     /// The normalised path. It begins with the unknown part if the directory that it starts from is unknown.

@@ -1,5 +1,5 @@
-//! `#[serde(with)]` for terms, which are most of a session's state. One string of base64 loads several times as fast as
-//! a list of numbers, which is read too.
+//! `#[serde(with)]` for terms, which are most of a session's state. They are written as one string of base64, so that
+//! loading parses no numbers. A list of numbers is read too.
 
 use std::fmt;
 
